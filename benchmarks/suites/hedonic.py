@@ -12,7 +12,7 @@ from scipy import sparse
 from benchmarks.timing import Comparison, agree, command, timed
 from pacore import hedonic
 from pacore.arrays import Floats, Ints
-from pacore.hedonic.environments import Environment
+from pacore.hedonic.studies.environments import Environment
 
 
 def run(quick: bool) -> Iterator[Comparison]:

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.timing import Comparison, agree
 from pacore import hedonic
 from pacore.arrays import Floats
-from pacore.hedonic.dynamics import settled
-from pacore.hedonic.environments import FAMILIES, Environment
-from pacore.hedonic.evidence import as_matrix
-from pacore.hedonic.learner import next_check
+from pacore.hedonic.games.dynamics import settled
+from pacore.hedonic.inference.evidence import as_matrix
+from pacore.hedonic.learning.learner import next_check
+from pacore.hedonic.studies.environments import FAMILIES, Environment
 
 DELTA = 0.05
 

@@ -134,7 +134,7 @@ def simulate(
         stop=stop,
     )
     if plot is not None:
-        from pacore.hedonic.figures import save_figure
+        from pacore.hedonic.studies.figures import save_figure
 
         save_figure(hedonic.regret_figure(study), plot)
     emit(study, as_json, out, report)

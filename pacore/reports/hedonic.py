@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from pacore.hedonic.figures import regret_figure
-from pacore.hedonic.simulation import Simulation, Study
+from pacore.hedonic.studies.figures import regret_figure
+from pacore.hedonic.studies.simulation import Simulation, Study
 from pacore.pages import Chart, Page, Section, Table, Text
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from pacore import hedonic
-from pacore.hedonic import certificate, confidence
-from pacore.hedonic.evidence import as_matrix, from_values, in_any_order
-from pacore.hedonic.feedback import impossible_totals
+from pacore.hedonic.inference import certificate, confidence
+from pacore.hedonic.inference.evidence import as_matrix, from_values, in_any_order
+from pacore.hedonic.inference.feedback import impossible_totals
 from tests.hedonic import plain
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pacore import InputError, hedonic
-from pacore.hedonic.figures import theorem_rate
+from pacore.hedonic.studies.figures import theorem_rate
 from tests.hedonic import plain
 from tests.hedonic.test_learners import LEMMA_2
 

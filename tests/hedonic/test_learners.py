@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse, stats
 
 from pacore import InputError, hedonic
-from pacore.hedonic.environments import Environment
-from pacore.hedonic.evidence import as_matrix
+from pacore.hedonic.inference.evidence import as_matrix
+from pacore.hedonic.studies.environments import Environment
 from tests.hedonic import plain
 
 KINDS = [

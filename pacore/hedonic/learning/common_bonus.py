@@ -7,9 +7,9 @@ is common to all keeps the exact potential: the sum of θ over the pairs togethe
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.hedonic.confidence import Ellipsoid
-from pacore.hedonic.dynamics import LEAST_GAIN, settled
-from pacore.hedonic.strategies import canonical
+from pacore.hedonic.games.dynamics import LEAST_GAIN, settled
+from pacore.hedonic.games.strategies import canonical
+from pacore.hedonic.inference.confidence import Ellipsoid
 
 # A partition is kept while ln det V cannot have grown by more than this, so that no norm can have shrunk
 # by more than a constant factor (Abbasi-Yadkori et al. 2011).

@@ -6,9 +6,9 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError
-from pacore.hedonic.feedback import impossible_totals
-from pacore.hedonic.files import COALITION, coalitions_in, names_in
-from pacore.hedonic.meetings import ROUND, Meetings, lines
+from pacore.hedonic.inference.feedback import impossible_totals
+from pacore.hedonic.logs.meetings import ROUND, Meetings, lines
+from pacore.hedonic.reading.columns import COALITION, coalitions_in, names_in
 
 # Columns within whose values the coalitions may have been numbered afresh.
 _DIVISIONS = (*ROUND, *COALITION, "class", "course", "section", "cohort", "site", "school", "shift")

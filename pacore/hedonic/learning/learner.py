@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from pacore.arrays import Floats, Ints, as_floats, frozen
 from pacore.coalitions import agent_names
 from pacore.errors import InputError
-from pacore.hedonic import rounds as engine
-from pacore.hedonic.certificate import GapBounds, GapCertificate
-from pacore.hedonic.coalition_ucb import with_room
-from pacore.hedonic.common_bonus import optimistic_partition
-from pacore.hedonic.confidence import SLACK, Ellipsoid
-from pacore.hedonic.feedback import checked_totals, checked_values
-from pacore.hedonic.saved import load_learner, save_learner
-from pacore.hedonic.settings import Settings, check_learner_size, whole_number
-from pacore.hedonic.strategies import as_labels, as_strategy, canonical
+from pacore.hedonic.games.strategies import as_labels, as_strategy, canonical
+from pacore.hedonic.inference.certificate import GapBounds, GapCertificate
+from pacore.hedonic.inference.confidence import SLACK, Ellipsoid
+from pacore.hedonic.inference.feedback import checked_totals, checked_values
+from pacore.hedonic.learning import rounds as engine
+from pacore.hedonic.learning.coalition_ucb import with_room
+from pacore.hedonic.learning.common_bonus import optimistic_partition
+from pacore.hedonic.learning.saved import load_learner, save_learner
+from pacore.hedonic.learning.settings import Settings, check_learner_size, whole_number
 from pacore.saving import FilePath
 
 EXPLORE_EPSILON = 0.1

@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 from pacore.arrays import Floats, Ints
-from pacore.hedonic.coalition_ucb import CUT_SHORT, CYCLED, CoalitionTable, record_coalitions, wander
-from pacore.hedonic.confidence import upper_limit
-from pacore.hedonic.dynamics import best_move, plain_kernel, renumber, settle, value_rooms
-from pacore.hedonic.evidence import Evidence, record_totals, record_value
+from pacore.hedonic.games.dynamics import best_move, plain_kernel, renumber, settle, value_rooms
+from pacore.hedonic.inference.confidence import upper_limit
+from pacore.hedonic.inference.evidence import Evidence, record_totals, record_value
+from pacore.hedonic.learning.coalition_ucb import CUT_SHORT, CYCLED, CoalitionTable, record_coalitions, wander
 
 # The policies. COMMON_BONUS plans between rounds, in NumPy, and EXPLORE checks its certificate there.
 OPTIMISM, COMMON_BONUS, PROBE_AND_PLAY, PAIR_UCB, COALITION_UCB, EXPLORE = range(6)

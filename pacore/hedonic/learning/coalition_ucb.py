@@ -7,7 +7,7 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
-from pacore.hedonic.dynamics import best_move, plain_kernel
+from pacore.hedonic.games.dynamics import best_move, plain_kernel
 
 # A coalition is a bitmask in one integer.
 MAX_UCB_AGENTS = 62

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pacore.arrays import Floats, Ints
-from pacore.hedonic.dynamics import plain_kernel
+from pacore.hedonic.games.dynamics import plain_kernel
 
 
 class Evidence(NamedTuple):

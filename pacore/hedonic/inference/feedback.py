@@ -9,8 +9,8 @@ from scipy import sparse
 
 from pacore.arrays import Bools, Floats, Ints, as_floats
 from pacore.errors import InputError, listing
-from pacore.hedonic.confidence import SLACK
-from pacore.hedonic.evidence import per_pair
+from pacore.hedonic.inference.confidence import SLACK
+from pacore.hedonic.inference.evidence import per_pair
 
 FEEDBACKS = ("semi-bandit", "bandit")
 

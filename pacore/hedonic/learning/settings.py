@@ -7,14 +7,14 @@ from numbers import Integral
 import numpy as np
 
 from pacore.errors import InputError, check_choice, check_probability
-from pacore.hedonic import rounds
-from pacore.hedonic.coalition_ucb import MAX_UCB_AGENTS, MOST_STEPS, coalition_table
-from pacore.hedonic.confidence import pair_level
-from pacore.hedonic.dynamics import LEAST_GAIN
-from pacore.hedonic.evidence import no_evidence
-from pacore.hedonic.feedback import FEEDBACKS
-from pacore.hedonic.game import check_size
-from pacore.hedonic.verification import check_epsilon
+from pacore.hedonic.games.dynamics import LEAST_GAIN
+from pacore.hedonic.games.game import check_size
+from pacore.hedonic.games.verification import check_epsilon
+from pacore.hedonic.inference.confidence import pair_level
+from pacore.hedonic.inference.evidence import no_evidence
+from pacore.hedonic.inference.feedback import FEEDBACKS
+from pacore.hedonic.learning import rounds
+from pacore.hedonic.learning.coalition_ucb import MAX_UCB_AGENTS, MOST_STEPS, coalition_table
 
 METHODS = ("default", "ucb-ns", "explore")
 

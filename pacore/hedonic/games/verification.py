@@ -13,8 +13,8 @@ from scipy import sparse
 
 from pacore.arrays import Floats, Ints, frozen
 from pacore.errors import InputError, SolverError
-from pacore.hedonic.game import Game
-from pacore.hedonic.strategies import RESULT, as_strategy, coalitions_of, members_text, partition_text
+from pacore.hedonic.games.game import Game
+from pacore.hedonic.games.strategies import RESULT, as_strategy, coalitions_of, members_text, partition_text
 from pacore.wording import at_most, printable
 from pacore_solvers.program import EPSILON, Program
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Floats, Ints, frozen
-from pacore.hedonic.confidence import Ellipsoid, pair_intervals
-from pacore.hedonic.dynamics import settled
-from pacore.hedonic.evidence import Evidence, pair_means
-from pacore.hedonic.strategies import RESULT, coalitions_of, partition_text
+from pacore.hedonic.games.dynamics import settled
+from pacore.hedonic.games.strategies import RESULT, coalitions_of, partition_text
+from pacore.hedonic.inference.confidence import Ellipsoid, pair_intervals
+from pacore.hedonic.inference.evidence import Evidence, pair_means
 from pacore.wording import at_most, percent_complement, printable
 
 _MODEL = (

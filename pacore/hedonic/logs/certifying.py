@@ -12,25 +12,32 @@ from pacore.arrays import Floats, Ints
 from pacore.errors import InputError, check_probability, listing
 from pacore.files import read_table
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.hedonic.certificate import GapBounds, GapCertificate
-from pacore.hedonic.confidence import SLACK
-from pacore.hedonic.doubts import refuse_echoes, refuse_merged_coalitions, refuse_pooled_loners
-from pacore.hedonic.evidence import Evidence, from_values, in_any_order, no_evidence, per_pair, record_totals
-from pacore.hedonic.feedback import impossible_totals, out_of_range, totals_fault
-from pacore.hedonic.files import (
+from pacore.hedonic.games.strategies import as_labels
+from pacore.hedonic.games.verification import check_epsilon
+from pacore.hedonic.inference.certificate import GapBounds, GapCertificate
+from pacore.hedonic.inference.confidence import SLACK
+from pacore.hedonic.inference.evidence import (
+    Evidence,
+    from_values,
+    in_any_order,
+    no_evidence,
+    per_pair,
+    record_totals,
+)
+from pacore.hedonic.inference.feedback import impossible_totals, out_of_range, totals_fault
+from pacore.hedonic.logs.doubts import refuse_echoes, refuse_merged_coalitions, refuse_pooled_loners
+from pacore.hedonic.logs.meetings import ROUND, Meetings, lines, one_value_each, read_meetings
+from pacore.hedonic.logs.wide import one_row_per_value
+from pacore.hedonic.reading.columns import (
     AGENT,
     COALITION,
     NO_PARTNER,
     PARTNER,
     TOTAL,
     VALUE,
-    read_strategy,
     refuse_rows,
 )
-from pacore.hedonic.meetings import ROUND, Meetings, lines, one_value_each, read_meetings
-from pacore.hedonic.strategies import as_labels
-from pacore.hedonic.verification import check_epsilon
-from pacore.hedonic.wide_logs import one_row_per_value
+from pacore.hedonic.reading.partitions import read_strategy
 from pacore.saving import FilePath
 
 # The regression of totals has one row per pair: 200 MB for this many agents.

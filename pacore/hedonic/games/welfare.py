@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from pacore.arrays import Ints
-from pacore.hedonic.dynamics import stable_partition
-from pacore.hedonic.game import Game, check_size
+from pacore.hedonic.games.dynamics import stable_partition
+from pacore.hedonic.games.game import Game, check_size
 from pacore.progress import track
 from pacore_solvers.program import Program
 

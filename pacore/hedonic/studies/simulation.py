@@ -9,12 +9,12 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints, frozen
 from pacore.errors import InputError
-from pacore.hedonic.certificate import GapCertificate
-from pacore.hedonic.environments import Environment
-from pacore.hedonic.game import Game
-from pacore.hedonic.learner import Learner, next_check
-from pacore.hedonic.settings import Settings, check_learner_size, whole_number
-from pacore.hedonic.verification import Verification, nash_gap, verify
+from pacore.hedonic.games.game import Game
+from pacore.hedonic.games.verification import Verification, nash_gap, verify
+from pacore.hedonic.inference.certificate import GapCertificate
+from pacore.hedonic.learning.learner import Learner, next_check
+from pacore.hedonic.learning.settings import Settings, check_learner_size, whole_number
+from pacore.hedonic.studies.environments import Environment
 from pacore.progress import track
 from pacore.wording import at_most, percent_complement, table
 

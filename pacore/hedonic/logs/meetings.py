@@ -10,7 +10,8 @@ from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
 from pacore.files import Table
 from pacore.files.names import name_key, name_order
-from pacore.hedonic.files import (
+from pacore.hedonic.learning.settings import check_learner_size
+from pacore.hedonic.reading.columns import (
     AGENT,
     COALITION,
     PARTNER,
@@ -23,7 +24,6 @@ from pacore.hedonic.files import (
     refuse_rows,
     without_footer,
 )
-from pacore.hedonic.settings import check_learner_size
 
 ROUND = ("round", "session", "week", "day", "date", "period", "meeting", "t", "step")
 

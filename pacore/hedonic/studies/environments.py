@@ -4,8 +4,8 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import check_choice
-from pacore.hedonic.evidence import as_matrix, per_pair
-from pacore.hedonic.settings import check_learner_size, whole_number
+from pacore.hedonic.inference.evidence import as_matrix, per_pair
+from pacore.hedonic.learning.settings import check_learner_size, whole_number
 
 FAMILIES = ("uniform", "planted")
 NOISES = ("sign", "narrow", "none")

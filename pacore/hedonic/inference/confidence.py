@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from pacore.arrays import Floats, Ints
-from pacore.hedonic.dynamics import plain_kernel
-from pacore.hedonic.evidence import Evidence, as_matrix
+from pacore.hedonic.games.dynamics import plain_kernel
+from pacore.hedonic.inference.evidence import Evidence, as_matrix
 
 # Feedback may miss its range or its symmetry by this much, and every interval is wider by as much.
 SLACK = 1e-6

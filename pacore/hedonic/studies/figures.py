@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pacore.arrays import Floats, Ints
-from pacore.hedonic.settings import METHODS, Settings
-from pacore.hedonic.simulation import Study
+from pacore.hedonic.learning.settings import METHODS, Settings
+from pacore.hedonic.studies.simulation import Study
 from pacore.saving import write_atomically
 
 _COLOURS = dict(zip(METHODS, ("#0072b2", "#d55e00", "#009e73"), strict=True))

@@ -10,9 +10,9 @@ import numpy as np
 from pacore.arrays import Bools, Floats, Ints, frozen
 from pacore.compiled import kernel
 from pacore.errors import InputError
-from pacore.hedonic.game import Game
-from pacore.hedonic.strategies import as_labels, canonical
-from pacore.hedonic.verification import check_epsilon
+from pacore.hedonic.games.game import Game
+from pacore.hedonic.games.strategies import as_labels, canonical
+from pacore.hedonic.games.verification import check_epsilon
 from pacore_solvers.program import EPSILON
 
 # These kernels allocate nothing. Without reference counts they compile and run several times as fast.

@@ -14,11 +14,11 @@ import numpy as np
 from pacore.arrays import Floats, frozen
 from pacore.coalitions import agent_names
 from pacore.errors import InputError
-from pacore.hedonic.coalition_ucb import coalition_table, contents
-from pacore.hedonic.evidence import as_matrix, per_pair
-from pacore.hedonic.rounds import COALITION_UCB, COUNTERS, State
-from pacore.hedonic.settings import Settings, check_learner_size, whole_number
-from pacore.hedonic.strategies import as_strategy, canonical
+from pacore.hedonic.games.strategies import as_strategy, canonical
+from pacore.hedonic.inference.evidence import as_matrix, per_pair
+from pacore.hedonic.learning.coalition_ucb import coalition_table, contents
+from pacore.hedonic.learning.rounds import COALITION_UCB, COUNTERS, State
+from pacore.hedonic.learning.settings import Settings, check_learner_size, whole_number
 from pacore.saving import MAX_DOCUMENT_BYTES, FilePath, load_document, validated, write_atomically
 
 KIND = "hedonic learner"

@@ -1,0 +1,1 @@
+"""Games whose values are known: partitions, their verification, and the search for stable ones."""

@@ -1,0 +1,1 @@
+"""Certificates from logs of past meetings."""

@@ -1,0 +1,1 @@
+"""Games and partitions from users' files."""

@@ -1,0 +1,1 @@
+"""Learners against an environment whose true means are known."""

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
+
+from pacore.kernel_cache import KernelCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Part = TypeVar("_Part")
@@ -19,14 +22,19 @@ _WORTH_A_THREAD = 1 << 18
 
 
 def kernel(**options: Any) -> Callable[[_Function], _Function]:
-    """Compile with numba, release the GIL, and cache beside the source or in the user's cache folder."""
+    """Compile with numba, release the GIL, and cache beside the source or in the user's cache folder.
+
+    A kernel rounds as IEEE 754 says unless it sets `fastmath` itself. numba would otherwise hand it the
+    setting of whichever caller compiled it first, and the proofs that count roundings would not hold.
+    """
 
     def compile_function(function: _Function) -> _Function:
-        settings = {"nogil": True, "error_model": "numpy", **options}
-        try:
-            return cast(_Function, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # no folder is writable: compile on each run
-            return cast(_Function, numba.njit(**settings)(function))
+        compiled = numba.njit(**{"nogil": True, "error_model": "numpy", "fastmath": False, **options})(
+            function
+        )
+        with suppress(RuntimeError):  # no folder is writable: compile on each run
+            compiled._cache = KernelCache(function, compiled)
+        return cast(_Function, compiled)
 
     return compile_function
 

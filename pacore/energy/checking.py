@@ -21,8 +21,7 @@ from pacore.energy.outcomes import Outcomes
 from pacore.energy.rules import payout_of
 from pacore.energy.settlement import saved_payoffs
 from pacore.errors import InputError, listing
-from pacore.files import Readings, ReadOptions, read_prices
-from pacore.files.numbers import looks_like_number
+from pacore.files import Readings, ReadOptions, looks_like_number, read_prices
 
 
 def check(certificate: EnergyCertificate, market: Market, *, keys: PerAgent | None = None) -> Check:

@@ -11,9 +11,8 @@ from pacore.arrays import MAX_VALUE, Floats, as_floats
 from pacore.coalitions import agent_names
 from pacore.energy.market import Times
 from pacore.errors import InputError
-from pacore.files import Readings, ReadOptions, read_allocation, read_meters, read_prices
+from pacore.files import Readings, ReadOptions, as_seconds, read_allocation, read_meters, read_prices
 from pacore.files.names import name_key
-from pacore.files.readings import as_seconds
 from pacore.games.fingerprint import digest
 from pacore.saving import FilePath
 

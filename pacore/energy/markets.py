@@ -12,10 +12,9 @@ from pacore.coalitions import agent_names
 from pacore.energy.inputs import Meters, Price, Reader, array_hash, content_hash, numbers
 from pacore.energy.market import METERS, PERIODS, PRICES, Market, Origin
 from pacore.errors import InputError, check_choice, listing
-from pacore.files import Readings, ReadOptions, join_periods
+from pacore.files import Readings, ReadOptions, common_step, join_periods
 from pacore.files.names import name_key
 from pacore.files.options import DEFAULTS
-from pacore.files.readings import common_step
 from pacore_solvers.program import EPSILON
 
 

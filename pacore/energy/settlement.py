@@ -19,7 +19,7 @@ from pacore.energy.scope import Scope
 from pacore.energy.settlement_text import describe
 from pacore.energy.text import counted
 from pacore.errors import InputError, check_probability
-from pacore.files.readings import duration
+from pacore.files import duration
 from pacore.saving import FilePath, write_atomically
 
 # Saved payments may miss the saving by this part of it.

@@ -1,6 +1,6 @@
 import pytest
 
-from pacore.files import delimited
+from pacore.files.tables import delimited
 
 
 @pytest.fixture

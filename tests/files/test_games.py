@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -171,3 +172,15 @@ def test_bad_npy_files_are_refused_and_run_no_code(tmp_path):
         with pytest.raises(InputError, match=r"game\.npy"):
             read_samples(path)
     assert not witness.exists()
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#SPILL!", "#N/A"])
+def test_a_workbook_row_of_errors_is_refused_and_never_dropped(tmp_path, error):
+    book = openpyxl.Workbook()
+    for row in (["A", "B", "A+B"], [1, 2, 4], [error] * 3, [1, 2, 5]):
+        book.active.append(row)
+    for cell in book.active[3]:
+        cell.data_type = "e"
+    book.save(tmp_path / "game.xlsx")
+    with pytest.raises(InputError, match=f'line 3, column "A": "{error}"'):
+        read_samples(tmp_path / "game.xlsx")

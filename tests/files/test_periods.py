@@ -119,3 +119,12 @@ def test_daily_readings(meter):
     ]
     with pytest.raises(InputError, match="longer period"):
         join_periods(series, {}, "hour")
+
+
+def test_named_members_and_their_own_prices(write):
+    when, a, b = times("2024-01-01", 24), readings(24), readings(25)[1:]
+    load = read_meters(write(lines("time,Bo,Ulkona,Al", when, a, b, b)), members=["al", "Bo", "Cy"])
+    assert load.members == ("Al", "Bo")
+    path = write(lines("time,Bo,Al", when, [0.3] * 24, [0.2] * 24), "buy.csv")
+    days = join_periods({"load": load}, {"buy": read_prices(path, role="buy", members=load.members)})
+    assert days.prices["buy"].tolist() == [[0.2, 0.3]] * 24

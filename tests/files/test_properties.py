@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 
 from pacore import InputError
 from pacore.coalitions import label
-from pacore.files import ReadOptions, delimited, read_allocation, read_meters, read_samples, read_values
+from pacore.files import ReadOptions, read_allocation, read_meters, read_samples, read_values
+from pacore.files.tables import delimited
 from tests.files.saving import DETAILS, STYLES, TITLE, times
 
 styles = st.builds(

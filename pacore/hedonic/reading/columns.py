@@ -12,9 +12,8 @@ import polars as pl
 
 from pacore.arrays import Ints
 from pacore.errors import InputError
-from pacore.files import Table
+from pacore.files import MISSING, Table
 from pacore.files.names import name_key, name_order
-from pacore.files.numbers import MISSING
 from pacore.saving import FilePath
 
 AGENT = ("agent", "member", "name", "player", "student", "source", "from", "agent1")

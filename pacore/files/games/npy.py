@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pacore.coalitions import agent_count
 from pacore.errors import InputError, listing
 from pacore.files.names import name_order
-from pacore.files.source import files_in
+from pacore.files.tables.source import files_in
 
 
 def is_npy(path: Path) -> bool:

@@ -6,9 +6,9 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
+from pacore.files.meters.readings import Readings, as_seconds, spoken
 from pacore.files.names import name_key
-from pacore.files.readings import Readings, as_seconds, spoken
-from pacore.files.stamps import DAY, HOUR
+from pacore.files.tables.stamps import DAY, HOUR
 
 # All nines, or the end of an integer type's range.
 _CODE = re.compile(r"9{3,}(\.9+)?|3276[78]|65535|214748364[78]|4294967295")

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pacore.arrays import Floats
 from pacore.coalitions import agent_names, label
 from pacore.errors import InputError, check_choice
-from pacore.files.game_tables import COALITION, KNOWN, read_long, read_wide
-from pacore.files.loading import read_table
-from pacore.files.npy import count_agents, is_npy, map_array, map_folder
+from pacore.files.games.forms import COALITION, KNOWN, read_long, read_wide
+from pacore.files.games.npy import count_agents, is_npy, map_array, map_folder
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.table import Table
+from pacore.files.tables.loading import read_table
+from pacore.files.tables.table import Table
 from pacore.saving import FilePath
 
 

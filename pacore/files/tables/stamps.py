@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from pacore.arrays import Ints
-from pacore.files.codes import encode
-from pacore.files.numbers import CellError, refuse_first
+from pacore.files.tables.codes import encode
+from pacore.files.tables.numbers import CellError, refuse_first
 
 HOUR, DAY = 3600, 86400
 _YEARS = (1900, 2200)

@@ -12,14 +12,14 @@ import numpy as np
 import polars as pl
 
 from pacore.errors import InputError
-from pacore.files.assembly import assemble, tidy
-from pacore.files.codes import categorical, categories
-from pacore.files.layout import SAMPLE_ROWS, Layout, find_layout
 from pacore.files.names import header_key
-from pacore.files.numbers import Numerals
 from pacore.files.options import ReadOptions
-from pacore.files.source import MAX_COLUMNS, Content, cell_limit, check_shape, decode
-from pacore.files.table import Table
+from pacore.files.tables.assembly import assemble, tidy
+from pacore.files.tables.codes import categorical, categories
+from pacore.files.tables.numbers import Numerals
+from pacore.files.tables.outline import SAMPLE_ROWS, Outline, find_outline
+from pacore.files.tables.source import MAX_COLUMNS, Content, cell_limit, check_shape, decode
+from pacore.files.tables.table import Table
 
 # From this size on, numbers are parsed as the file is split, unless a cell needs more care.
 LARGE_BYTES = 1 << 20
@@ -34,7 +34,7 @@ class _Plan:
     """What a file's first lines say about the rest."""
 
     separator: str
-    layout: Layout
+    outline: Outline
     skipped: int  # lines above the body
     sample: list[list[str]]  # the body's first rows
     width: int
@@ -60,7 +60,7 @@ def read_delimited(path: Path, content: Content, options: ReadOptions, names: Co
         regular = False
     if not regular:
         cells, lines = _split_irregular(path, utf8.decode(), plan)
-    table = assemble(path, plan.layout, tidy(cells), lines, options)
+    table = assemble(path, plan.outline, tidy(cells), lines, options)
     return replace(table, usual_mark="point" if plan.separator == "," else None)
 
 
@@ -115,10 +115,10 @@ def _plan(path: Path, head: str, names: Collection[str]) -> _Plan:
         check_shape(path, 1, widest, cell_limit(path))
     records = list(islice(_records(path, head, separator), SAMPLE_ROWS))
     rows = [row for _, row in records]
-    layout = find_layout(rows, names)
-    sample = rows[layout.body :]
-    skipped = records[layout.body][0] if sample else head.count("\n") + 1
-    return _Plan(separator, layout, skipped, sample, max(map(len, [layout.header or (), *sample])) or 1)
+    outline = find_outline(rows, names)
+    sample = rows[outline.body :]
+    skipped = records[outline.body][0] if sample else head.count("\n") + 1
+    return _Plan(separator, outline, skipped, sample, max(map(len, [outline.header or (), *sample])) or 1)
 
 
 def _count(content: Content, character: str) -> int:
@@ -205,14 +205,14 @@ def _read_clean(path: Path, content: Content, options: ReadOptions, names: Colle
         return pl.concat([written.clear(plan.skipped), written])
 
     lines = np.arange(plan.skipped + 1, plan.skipped + 1 + len(frame))
-    return replace(assemble(path, plan.layout, cells, lines, options), usual_mark=mark, spelling=spelling)
+    return replace(assemble(path, plan.outline, cells, lines, options), usual_mark=mark, spelling=spelling)
 
 
 def _types(plan: _Plan, names: Collection[str], mark: str) -> list[PolarsType]:
     """Floats wherever the first rows hold only numbers. Whole numbers under a known name may be labels."""
     digits = "0123456789+-eE" + ("." if mark == "point" else ",")
     keys = {header_key(name) for name in names}
-    header = [*(plan.layout.header or ()), *[""] * plan.width]
+    header = [*(plan.outline.header or ()), *[""] * plan.width]
     rows = (row + [""] * (plan.width - len(row)) for row in plan.sample)
     types: list[PolarsType] = []
     for name, cells in zip(header, zip(*rows, strict=True), strict=False):

@@ -7,12 +7,12 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import InputError, listing
-from pacore.files.headers import units_in
+from pacore.files.meters.headers import units_in
 from pacore.files.names import header_key, words
-from pacore.files.numbers import looks_like_number
 from pacore.files.options import UNITS
-from pacore.files.stamps import HOUR
-from pacore.files.table import Table
+from pacore.files.tables.numbers import looks_like_number
+from pacore.files.tables.stamps import HOUR
+from pacore.files.tables.table import Table
 
 _LABELS = ("unit", "units", "uom", "einheit", "unite", "unidad")
 _KILO = {"W": 1e-3, "k": 1.0, "M": 1e3}

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pacore.arrays import Bools, Ints
-from pacore.files.stamps import DAY, HOUR
+from pacore.files.tables.stamps import DAY, HOUR
 
 # One zone for each widespread rule of when the clocks change, with its standard offset in hours.
 DAYLIGHT_RULES = {

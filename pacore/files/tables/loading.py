@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from pacore.errors import InputError
-from pacore.files.assembly import assemble, tidy
-from pacore.files.delimited import read_delimited
-from pacore.files.layout import Layout
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.source import cell_limit, check_shape, load
-from pacore.files.table import Table
+from pacore.files.tables.assembly import assemble, tidy
+from pacore.files.tables.delimited import read_delimited
+from pacore.files.tables.outline import Outline
+from pacore.files.tables.source import cell_limit, check_shape, load
+from pacore.files.tables.table import Table
 from pacore.saving import FilePath
 
 
@@ -28,7 +28,7 @@ def read_table(path: FilePath, options: ReadOptions = DEFAULTS, names: Collectio
     if content[:4] == b"PAR1":
         return _read_parquet(path, content[:], options)
     if content[:4] == b"PK\x03\x04":
-        from pacore.files.workbook import read_workbook
+        from pacore.files.tables.workbook import read_workbook
 
         return read_workbook(path, content[:], options, names)
     if content[:4] == b"\xd0\xcf\x11\xe0":
@@ -55,6 +55,6 @@ def _read_parquet(path: Path, content: bytes, options: ReadOptions) -> Table:
     ]
     header = tuple("" if name.startswith("__index_level") else name.strip() for name in frame.columns)
     order = sorted(range(len(cells)), key=lambda j: bool(header[j]))
-    layout = Layout((), tuple(header[j] for j in order), 0)
-    table = assemble(path, layout, [cells[j] for j in order], np.arange(len(frame)) + 1, options)
+    outline = Outline((), tuple(header[j] for j in order), 0)
+    table = assemble(path, outline, [cells[j] for j in order], np.arange(len(frame)) + 1, options)
     return replace(table, usual_mark="point")

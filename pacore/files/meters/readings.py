@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
-from pacore.files.stamps import DAY, HOUR
+from pacore.files.tables.stamps import DAY, HOUR
 
 Times = NDArray[np.datetime64]
 
@@ -27,6 +27,7 @@ class Readings:
     daylight: str | None = None  # a zone whose clock changes the stamps follow, where they give no offset
     source: str = "the readings"
     holds: Literal["once", "until the next", "every day"] = "once"  # the last two are kinds of tariff
+    per_member: bool = False  # whether these are prices with a column for each member
 
     @property
     def seconds(self) -> int:

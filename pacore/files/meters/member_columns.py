@@ -6,16 +6,22 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
-from pacore.files import headers
-from pacore.files.readings import as_times, period_starts
-from pacore.files.stamps import DAY, HOUR
-from pacore.files.table import Table
-from pacore.files.time_columns import Timing
-from pacore.files.totals import is_total_name
-from pacore.files.value_columns import chosen_column, has_fractions, value_columns
+from pacore.files.meters import headers
+from pacore.files.meters.readings import as_times, period_starts
+from pacore.files.meters.time_columns import Timing
+from pacore.files.meters.totals import is_total_name
+from pacore.files.meters.value_columns import chosen_column, has_fractions, value_columns
+from pacore.files.names import name_key
+from pacore.files.tables.stamps import DAY, HOUR
+from pacore.files.tables.table import Table
 
 # A code or a tariff takes few values; and from so many rows on, a pattern is no accident.
 _FEW = 12
+
+
+def named_columns(table: Table, members: Sequence[str] | None) -> list[int]:
+    wanted = set(map(name_key, members or ()))
+    return [j for j, title in enumerate(table.header) if name_key(headers.split_unit(title)[0]) in wanted]
 
 
 def wide_columns(table: Table, timing: Timing) -> list[int] | None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.files.codes import renumber
-from pacore.files.readings import check_grid
-from pacore.files.timeline import Rows
+from pacore.files.meters.readings import check_grid
+from pacore.files.meters.timeline import Rows
+from pacore.files.tables.codes import renumber
 
 
 def pivot(rows: Rows, member: Ints, members: int) -> Rows:

@@ -9,9 +9,9 @@ import polars as pl
 
 from pacore.arrays import Bools, Ints
 from pacore.errors import InputError
-from pacore.files.layout import Layout, kind
 from pacore.files.options import ReadOptions
-from pacore.files.table import Table
+from pacore.files.tables.outline import Outline, kind
+from pacore.files.tables.table import Table
 
 
 def tidy(columns: Sequence[pl.Series]) -> list[pl.Series]:
@@ -26,19 +26,19 @@ def tidy(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 
 def assemble(
-    path: Path, layout: Layout, cells: Sequence[pl.Series], lines: Ints, options: ReadOptions
+    path: Path, outline: Outline, cells: Sequence[pl.Series], lines: Ints, options: ReadOptions
 ) -> Table:
     """Leave out what is not data: blank rows and columns, repeated headers, and notes below the table."""
-    header = [*(layout.header or ()), *[""] * len(cells)]
+    header = [*(outline.header or ()), *[""] * len(cells)]
     used = [j for j, column in enumerate(cells) if header[j] or column.null_count() < len(column)]
     table = Table(
-        path, tuple(header[j] for j in used), [cells[j] for j in used], lines, options, layout.preamble
+        path, tuple(header[j] for j in used), [cells[j] for j in used], lines, options, outline.preamble
     )
     if used and len(table) and not (rows := _data_rows(table)).all():
         table = table.take(rows)
     if not used or not len(table):
         raise InputError(f"{path} has no rows of data; give a table with a header and at least one row.")
-    if layout.header is not None and not table.header[-1] and not table.blank(-1).all():
+    if outline.header is not None and not table.header[-1] and not table.blank(-1).all():
         raise table.error(
             int(table.blank(-1).argmin()),
             len(used) - 1,

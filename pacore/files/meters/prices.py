@@ -1,6 +1,7 @@
 """Prices: one number, or a file of them over time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,18 +9,19 @@ import numpy as np
 import polars as pl
 
 from pacore.errors import InputError
-from pacore.files import headers
-from pacore.files.loading import read_table
-from pacore.files.numbers import CellError, Numerals, looks_like_number
+from pacore.files.meters import headers
+from pacore.files.meters.member_columns import named_columns
+from pacore.files.meters.plausibility import refuse_codes
+from pacore.files.meters.readings import Readings, as_seconds, as_times, period_starts
+from pacore.files.meters.time_columns import Timing, is_one_day, read_timing, without_footer
+from pacore.files.meters.timeline import Rows, regular
+from pacore.files.meters.units import price_divisor
+from pacore.files.meters.value_columns import single_column, value_columns
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.plausibility import refuse_codes
-from pacore.files.readings import Readings, as_seconds, as_times, period_starts
-from pacore.files.stamps import DAY, Stamps
-from pacore.files.table import Table
-from pacore.files.time_columns import Timing, is_one_day, read_timing, without_footer
-from pacore.files.timeline import Rows, regular
-from pacore.files.units import price_divisor
-from pacore.files.value_columns import single_column, value_columns
+from pacore.files.tables.loading import read_table
+from pacore.files.tables.numbers import CellError, Numerals, looks_like_number
+from pacore.files.tables.stamps import DAY, Stamps
+from pacore.files.tables.table import Table
 from pacore.saving import FilePath
 
 # Money per kWh: constant, or one column of readings.
@@ -29,7 +31,13 @@ _VALID = frozenset({"valid", "effective", "since", "gultig", "gueltig", "seit", 
 _FROM = frozenset({"from", "ab", "von", "desde", "vanaf"})
 
 
-def read_prices(prices: FilePath | float, options: ReadOptions = DEFAULTS, role: str | None = None) -> Prices:
+def read_prices(
+    prices: FilePath | float,
+    options: ReadOptions = DEFAULTS,
+    role: str | None = None,
+    *,
+    members: Sequence[str] | None = None,
+) -> Prices:
     """Money per kWh. `role` is "buy", "sell", "shortfall" or "surplus", and picks among a file's columns."""
     name = "The price" if role is None else f"--{role}"
     if isinstance(prices, str) and looks_like_number(prices.strip()):
@@ -49,6 +57,18 @@ def read_prices(prices: FilePath | float, options: ReadOptions = DEFAULTS, role:
         )
 
     table = without_footer(read_table(prices, options.for_role(role), headers.KNOWN))
+    if own := named_columns(table, members):
+        names = tuple(headers.split_unit(table.header[j])[0] for j in own)
+        each = [
+            _series(replace(table, options=replace(table.options, column=table.header[j])), role) for j in own
+        ]
+        return replace(
+            each[0], members=names, values=np.hstack([one.values for one in each]), per_member=True
+        )
+    return _series(table, role)
+
+
+def _series(table: Table, role: str | None) -> Readings:
     found, column = (_time_of_use if table.has_header and is_one_day(table) else _dated)(table, role)
     refuse_codes(found, positive=False)  # markets do cap prices at 9999
     return replace(found, values=found.values / price_divisor(table, column))

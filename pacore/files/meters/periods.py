@@ -8,10 +8,9 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError, check_choice, listing
-from pacore.files.alignment import local_clock, on_one_clock
-from pacore.files.names import name_key
-from pacore.files.prices import Prices
-from pacore.files.readings import (
+from pacore.files.meters.alignment import local_clock, on_one_clock
+from pacore.files.meters.prices import Prices
+from pacore.files.meters.readings import (
     Readings,
     Times,
     as_seconds,
@@ -22,7 +21,8 @@ from pacore.files.readings import (
     spoken,
     whole_periods,
 )
-from pacore.files.stamps import DAY, HOUR
+from pacore.files.names import name_key
+from pacore.files.tables.stamps import DAY, HOUR
 
 _PERIODS: dict[str, int | str] = {"hour": HOUR, "day": DAY, "week": "week", "month": "month"}
 
@@ -37,7 +37,7 @@ class Periods:
     offsets: Ints
     clock: Times  # the local time at which each interval starts
     series: dict[str, Floats]  # (intervals, members)
-    prices: dict[str, Floats]  # (intervals,)
+    prices: dict[str, Floats]  # (intervals,), or (intervals, members) where each member has her own
     left_out: int  # periods between the first and the last reading that lack a reading or a price
 
     def __len__(self) -> int:
@@ -71,11 +71,14 @@ def join_periods(
             )
     rows = [np.searchsorted(readings.starts, starts) for readings in series]
     rates = {
-        name: _rates(price, starts, clock, step)
+        name: _rates(price, starts, clock, step)[:, _price_columns(price, members)]
         for name, price in zip(varying, aligned[len(meters) :], strict=True)
     }
     known = [~np.isnan(s.values.sum(axis=1))[own] for s, own in zip(series, rows, strict=True)]
-    filled = reduce(np.logical_and, known + [~np.isnan(rate) for rate in rates.values()])
+    filled = reduce(
+        np.logical_and,
+        known + [~np.isnan(rate).reshape(len(rate), -1).any(axis=1) for rate in rates.values()],
+    )
 
     offsets, whole = whole_periods(as_seconds(starts), as_seconds(clock), step, _PERIODS[period])
     whole &= np.logical_and.reduceat(filled, offsets[:-1])
@@ -122,6 +125,15 @@ def _columns(readings: Readings, model: Readings) -> list[int]:
     return [own[key] for key in wanted]
 
 
+def _price_columns(prices: Readings, members: tuple[str, ...]) -> int | list[int]:
+    if not prices.per_member:
+        return 0
+    own = {name_key(name): j for j, name in enumerate(prices.members)}
+    if lacking := [name for name in members if name_key(name) not in own]:
+        raise InputError(f"{prices.source} has no prices for {listing(lacking)}; give each member a series.")
+    return [own[name_key(name)] for name in members]
+
+
 def _shared(these: Times, those: Times) -> Times:
     return these if np.array_equal(these, those) else np.intersect1d(these, those, assume_unique=True)
 
@@ -140,7 +152,7 @@ def _rates(prices: Readings, starts: Times, clock: Times, step: int) -> Floats:
         times = own[0] + as_seconds(clock) % DAY
     rows = np.searchsorted(own, times, side="right") - 1
     lasts = (times + step <= own[rows] + prices.seconds) | (prices.holds == "until the next")
-    return np.where((rows >= 0) & lasts, prices.values[rows, 0], np.nan)
+    return np.where(((rows >= 0) & lasts)[:, None], prices.values[rows], np.nan)
 
 
 def _count_periods(series: list[Readings], period: str) -> int:

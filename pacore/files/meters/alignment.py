@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pacore.errors import InputError
-from pacore.files.readings import (
+from pacore.files.meters.readings import (
     Readings,
     Times,
     as_seconds,
@@ -16,8 +16,8 @@ from pacore.files.readings import (
     common_step,
     spoken,
 )
-from pacore.files.stamps import DAY
-from pacore.files.zones import localise
+from pacore.files.meters.zones import localise
+from pacore.files.tables.stamps import DAY
 
 
 def on_one_clock(series: Sequence[Readings]) -> list[Readings]:

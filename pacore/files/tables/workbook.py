@@ -13,23 +13,23 @@ import numpy as np
 import polars as pl
 
 from pacore.errors import InputError, listing
-from pacore.files.assembly import assemble, tidy
-from pacore.files.layout import SAMPLE_ROWS, find_layout
 from pacore.files.names import name_key
-from pacore.files.numbers import looks_like_number
 from pacore.files.options import ReadOptions
-from pacore.files.source import MAX_BYTES, check_shape, check_size, expansion_limit
-from pacore.files.table import Table
+from pacore.files.tables.assembly import assemble, tidy
+from pacore.files.tables.numbers import looks_like_number
+from pacore.files.tables.outline import SAMPLE_ROWS, find_outline
+from pacore.files.tables.source import MAX_BYTES, check_shape, check_size, expansion_limit
+from pacore.files.tables.table import Table
 
 # A sheet is held whole, blank cells included, at some 80 bytes a cell.
 MAX_SHEET_CELLS = 10_000_000
+_ERROR_TYPE = re.compile(rb""" t=["']e["'](?=[^<>]*>)""")
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def read_workbook(path: Path, content: bytes, options: ReadOptions, names: Collection[str]) -> Table:
     try:
-        _check_extent(path, content)
-        book = fastexcel.read_excel(content)
+        book = fastexcel.read_excel(_errors_as_text(content) if _check_extent(path, content) else content)
         sheet = _choose_sheet(path, book, options.sheet)
         # Text rounds a number to nine decimals, and only a number or a truth value converts to a boolean.
         texts, numbers, numeric = (
@@ -47,13 +47,13 @@ def read_workbook(path: Path, content: bytes, options: ReadOptions, names: Colle
         raise InputError(f"{path}: sheet {sheet} is empty; choose another with --sheet.")
     texts = tidy(texts)
     top = zip(*(column.head(SAMPLE_ROWS).fill_null("") for column in texts), strict=True)
-    layout = find_layout(list(top), names)
+    outline = find_outline(list(top), names)
     cells = [
-        _column(*(c[layout.body :] for c in views)) for views in zip(texts, numbers, numeric, strict=True)
+        _column(*(c[outline.body :] for c in views)) for views in zip(texts, numbers, numeric, strict=True)
     ]
-    lines = np.arange(layout.body, len(texts[0])) + 1
+    lines = np.arange(outline.body, len(texts[0])) + 1
     return replace(
-        assemble(path, layout, cells, lines, options), usual_mark="point", spelling=texts.__getitem__
+        assemble(path, outline, cells, lines, options), usual_mark="point", spelling=texts.__getitem__
     )
 
 
@@ -85,8 +85,21 @@ def _holds_data(top: pl.DataFrame) -> bool:
     return top.width > 1 or any(looks_like_number(cell) for column in top for cell in column.drop_nulls())
 
 
-def _check_extent(path: Path, content: bytes) -> None:
-    """Refuse what would fill the memory: a huge part, a far-off cell, or a long text used countless times."""
+def _errors_as_text(content: bytes) -> bytes:
+    """The workbook with #DIV/0! and its like as text cells. The parser would give them as blanks."""
+    mended = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(mended, "w") as copy:
+        for part in archive.infolist():
+            copy.writestr(part.filename, _ERROR_TYPE.sub(b' t="str"', archive.read(part)))
+    return mended.getvalue()
+
+
+def _check_extent(path: Path, content: bytes) -> bool:
+    """Refuse what would fill the memory: a huge part, a far-off cell, or a long text used countless times.
+
+    Returns whether any cell holds an error.
+    """
+    errors = False
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = archive.infolist()
         if "xl/workbook.xml" not in archive.namelist():
@@ -101,6 +114,7 @@ def _check_extent(path: Path, content: bytes) -> None:
                 if "sharedstrings" in part.filename.lower():
                     longest_text = max(longest_text, *map(len, xml.split(b"si>")))
                     continue
+                errors = errors or _ERROR_TYPE.search(xml) is not None
                 text_cells += xml.count(b't="s"')
                 row_tags += xml.count(b"row>") + xml.count(b"row/>")
                 rows = max(rows, row_tags, *map(int, set(re.findall(rb" r=.[A-Za-z]*([0-9]{1,12})", xml))))
@@ -109,6 +123,7 @@ def _check_extent(path: Path, content: bytes) -> None:
                 )
             check_shape(path, rows, columns, MAX_SHEET_CELLS)
         check_size(path, longest_text * text_cells, MAX_BYTES)
+    return errors
 
 
 def _pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from statistics import median_low
 
 from pacore.files.names import header_key
-from pacore.files.numbers import MISSING, looks_like_number
+from pacore.files.tables.numbers import MISSING, looks_like_number
 
 Row = Sequence[str]
 
@@ -37,13 +37,13 @@ def kind(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Outline:
     preamble: tuple[tuple[str, ...], ...]
     header: tuple[str, ...] | None
     body: int  # the index of the first row below the header
 
 
-def find_layout(rows: Sequence[Row], names: Collection[str]) -> Layout:
+def find_outline(rows: Sequence[Row], names: Collection[str]) -> Outline:
     """`rows` are a file's first rows, and `names` the column names that its reader knows."""
     kinds = {i: [kind(cell) for cell in row[:_SAMPLE_COLUMNS]] for i, row in enumerate(rows) if any(row)}
     typed = [i for i, row in kinds.items() if "number" in row or "time" in row]
@@ -85,7 +85,7 @@ def find_layout(rows: Sequence[Row], names: Collection[str]) -> Layout:
     candidates = [i for i in kinds if may_head(i) and (i < first or known(i) or not (data or names))]
     if not candidates:
         body = next((i for i in kinds if (is_data(i) or covers(i)) and not rows[i][0].startswith("#")), 0)
-        return Layout(tuple(map(tuple, rows[:body])), None, body)
+        return Outline(tuple(map(tuple, rows[:body])), None, body)
     head = max(candidates, key=merit)
     head = next(i for i in candidates if rows[i] == rows[head])  # exports joined end to end repeat it
     header, body = tuple(rows[head]), head + 1
@@ -96,7 +96,7 @@ def find_layout(rows: Sequence[Row], names: Collection[str]) -> Layout:
             for name, unit in zip(header, units, strict=False)
         )
         body += 1
-    return Layout(tuple(map(tuple, rows[:head])), header, body)
+    return Outline(tuple(map(tuple, rows[:head])), header, body)
 
 
 def _column_kinds(rows: Sequence[Row]) -> dict[int, str]:

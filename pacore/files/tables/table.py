@@ -12,12 +12,12 @@ import polars as pl
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError, listing
-from pacore.files.codes import encode
-from pacore.files.layout import SAMPLE_ROWS, kind
 from pacore.files.names import header_key, name_key, name_order
-from pacore.files.numbers import CellError, Numerals
 from pacore.files.options import ReadOptions
-from pacore.files.stamps import Stamps, parse_stamps
+from pacore.files.tables.codes import encode
+from pacore.files.tables.numbers import CellError, Numerals
+from pacore.files.tables.outline import SAMPLE_ROWS, kind
+from pacore.files.tables.stamps import Stamps, parse_stamps
 from pacore.wording import printable
 
 Column = int | str

@@ -10,22 +10,22 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import InputError, listing
-from pacore.files import headers
-from pacore.files.alignment import side_by_side
-from pacore.files.loading import read_table
-from pacore.files.member_columns import reading_columns, refuse_patterns, wide_columns
+from pacore.files.meters import headers
+from pacore.files.meters.alignment import side_by_side
+from pacore.files.meters.member_columns import named_columns, reading_columns, refuse_patterns, wide_columns
+from pacore.files.meters.pivoting import pivot
+from pacore.files.meters.plausibility import check_readings, refuse_copies
+from pacore.files.meters.readings import Readings, check_grid
+from pacore.files.meters.time_columns import Timing, read_timing, without_footer
+from pacore.files.meters.timeline import Rows, regular
+from pacore.files.meters.totals import is_total_name, without_totals
+from pacore.files.meters.units import kwh_per_reading
+from pacore.files.meters.value_columns import has_fractions, several_columns, single_column, value_columns
 from pacore.files.names import name_key, name_order
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.pivoting import pivot
-from pacore.files.plausibility import check_readings, refuse_copies
-from pacore.files.readings import Readings, check_grid
-from pacore.files.source import files_in
-from pacore.files.table import Table
-from pacore.files.time_columns import Timing, read_timing, without_footer
-from pacore.files.timeline import Rows, regular
-from pacore.files.totals import is_total_name, without_totals
-from pacore.files.units import kwh_per_reading
-from pacore.files.value_columns import has_fractions, several_columns, single_column, value_columns
+from pacore.files.tables.loading import read_table
+from pacore.files.tables.source import files_in
+from pacore.files.tables.table import Table
 from pacore.progress import track
 from pacore.saving import FilePath
 
@@ -35,13 +35,31 @@ _DOCUMENTS = re.compile(
 )
 
 
-def read_meters(path: FilePath, options: ReadOptions = DEFAULTS, role: str | None = None) -> Readings:
+def read_meters(
+    path: FilePath,
+    options: ReadOptions = DEFAULTS,
+    role: str | None = None,
+    *,
+    members: Sequence[str] | None = None,
+) -> Readings:
     """Energy per interval, in kWh where the unit is known, with members in name order.
 
     `role` is what the file is for: "load", "pv", "actual" or "forecast". It picks among an export's columns.
     """
     path, options = Path(path), options.for_role(role)
-    readings = _read_folder(path, options, role) if path.is_dir() else _read_file(path, options, role, False)
+    readings = (
+        _read_folder(path, options, role)
+        if path.is_dir()
+        else _read_file(path, options, role, False, members)
+    )
+    if members is not None:
+        wanted = set(map(name_key, members))
+        kept = [j for j, name in enumerate(readings.members) if name_key(name) in wanted]
+        if not kept:
+            raise InputError(f"{path} has none of the members {listing(members)}; use the same names.")
+        readings = replace(
+            readings, members=tuple(readings.members[j] for j in kept), values=readings.values[:, kept]
+        )
     refuse_copies(readings)
     return readings
 
@@ -71,13 +89,19 @@ def _check_distinct(path: Path, members: Sequence[str]) -> None:
         raise InputError(f"{path} has a member more than once ({listing(repeated)}); keep one of each.")
 
 
-def _read_file(path: Path, options: ReadOptions, role: str | None, alone: bool) -> Readings:
+def _read_file(
+    path: Path, options: ReadOptions, role: str | None, alone: bool, wanted: Sequence[str] | None = None
+) -> Readings:
     table = without_footer(read_table(path, options, headers.KNOWN))
     timing = read_timing(table)
     member = _member_column(table, timing)
     members: tuple[str, ...] = (_stem(path),)
     codes = None
-    if member is None and not alone and (columns := wide_columns(table, timing)):
+    if (
+        member is None
+        and not alone
+        and (columns := named_columns(table, wanted) or wide_columns(table, timing))
+    ):
         members, columns, units, values = _members_across(table, columns, timing)
     else:
         columns = value_columns(table, timing.columns | ({member} if member is not None else set()))

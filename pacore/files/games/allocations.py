@@ -11,11 +11,11 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import InputError, listing
-from pacore.files.loading import read_table
 from pacore.files.names import matching_key, name_key, words
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.source import decode, load
-from pacore.files.table import TOTALS, Table
+from pacore.files.tables.loading import read_table
+from pacore.files.tables.source import decode, load
+from pacore.files.tables.table import TOTALS, Table
 from pacore.saving import FilePath
 
 MAX_JSON_BYTES = 32 << 20

@@ -6,9 +6,9 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError
-from pacore.files.readings import Readings, as_times, check_grid, duration, spoken
-from pacore.files.stamps import DAY, Stamps
-from pacore.files.zones import DAYLIGHT_RULES, localise, rules_shown, wall_clock
+from pacore.files.meters.readings import Readings, as_times, check_grid, duration, spoken
+from pacore.files.meters.zones import DAYLIGHT_RULES, localise, rules_shown, wall_clock
+from pacore.files.tables.stamps import DAY, Stamps
 
 # So many longer intervals in a row are a change of step, not gaps.
 _RUN_OF_ANOTHER_STEP = 12

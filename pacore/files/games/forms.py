@@ -7,11 +7,11 @@ import numpy as np
 from pacore.arrays import Floats, Ints
 from pacore.coalitions import label
 from pacore.errors import InputError, listing
-from pacore.files.codes import renumber
-from pacore.files.headers import is_remark
+from pacore.files.games.spellings import needed, parse_coalitions, refuse_missing, split
+from pacore.files.meters.headers import is_remark
 from pacore.files.names import name_key
-from pacore.files.spellings import needed, parse_coalitions, refuse_missing, split
-from pacore.files.table import Table
+from pacore.files.tables.codes import renumber
+from pacore.files.tables.table import Table
 
 OBSERVER = ("observer", "agent")
 SAMPLE = ("sample", "sample id", "scenario", "id", "date", "day", "timestamp")

@@ -6,9 +6,9 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats
 from pacore.errors import InputError
-from pacore.files.headers import split_unit, title_words
+from pacore.files.meters.headers import split_unit, title_words
 from pacore.files.names import header_key
-from pacore.files.table import TOTALS, Table
+from pacore.files.tables.table import TOTALS, Table
 
 _SAMPLE = 400
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pacore.errors import InputError
-from pacore.files import headers
-from pacore.files.layout import kind
-from pacore.files.stamps import DAY, HOUR, Stamps
-from pacore.files.table import Table
-from pacore.files.zones import localise, wall_clock
+from pacore.files.meters import headers
+from pacore.files.meters.zones import localise, wall_clock
+from pacore.files.tables.outline import kind
+from pacore.files.tables.stamps import DAY, HOUR, Stamps
+from pacore.files.tables.table import Table
 
 # The end of a day, also as a spreadsheet shows it.
 _MIDNIGHT = re.compile(r"(^|[ T])24:00|^1900-01-01 00")

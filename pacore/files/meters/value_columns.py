@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from pacore.errors import InputError
-from pacore.files import headers
+from pacore.files.meters import headers
 from pacore.files.names import header_key
-from pacore.files.table import Table
+from pacore.files.tables.table import Table
 
 
 def value_columns(table: Table, taken: Collection[int], *, remarks: bool = False) -> list[int]:

@@ -1,0 +1,1 @@
+"""Games and allocations, from tables and arrays."""

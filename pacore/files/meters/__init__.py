@@ -1,0 +1,1 @@
+"""Meter and price exports as readings on one time axis."""

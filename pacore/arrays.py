@@ -1,12 +1,13 @@
 """Array types, and the one conversion from a caller's numbers."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pacore.errors import InputError, listing
+from pacore.labels import labelled, places_of
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -37,13 +38,12 @@ def frozen(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
 
 
 def per_agent(values: PerAgent, agents: Sequence[str], name: str) -> Floats:
-    """One finite number per agent, as a fresh array."""
-    if isinstance(values, Mapping):
-        named = {str(agent): value for agent, value in values.items()}
-        if odd := sorted(set(named) ^ set(agents)):
-            raise InputError(f"{name} and the game differ in {listing(odd)}; give one number per agent.")
-        values = [named[agent] for agent in agents]
-    numbers = as_floats(values, name).copy()
+    """One finite number per agent, as a fresh array. Labels, if there are any, decide whose it is."""
+    given: Any = values
+    if (named := labelled(values, name, agents)) is not None:
+        entries = list(named.values())
+        given = [entries[place] for place in places_of(agents, list(named), name)]
+    numbers = as_floats(given, name).copy()
     if numbers.shape != (len(agents),):
         raise InputError(
             f"{name} has shape {numbers.shape}; give one number for each of {len(agents)} agents."

@@ -25,3 +25,5 @@ from .games.summary import Summary as Summary
 from .games.summary import SummaryGame as SummaryGame
 from .games.summary import summarize as summarize
 from .planning import plan as plan
+
+__version__: str

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from pacore.kernel_cache import KernelCache
+from pacore.progress import track
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Part = TypeVar("_Part")
@@ -34,6 +35,7 @@ def kernel(**options: Any) -> Callable[[_Function], _Function]:
         )
         with suppress(RuntimeError):  # no folder is writable: compile on each run
             compiled._cache = KernelCache(function, compiled)
+        compiled._compiler.compile = track("Compiling, on the first run only")(compiled._compiler.compile)
         return cast(_Function, compiled)
 
     return compile_function

@@ -2,9 +2,12 @@
 
 import json
 import os
-import secrets
 import shutil
-from collections.abc import Mapping
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,26 +21,96 @@ _Shape = TypeVar("_Shape")
 
 
 def write_atomically(path: FilePath, content: str | bytes) -> None:
-    """Replace `path` in one step, so that a full disk or Ctrl-C leaves the earlier file whole."""
+    """Replace `path` in one step, so that a full disk or Ctrl-C leaves the earlier file whole.
+
+    A stream, such as /dev/stdout or a pipe, is added to and never replaced.
+    """
     data = content.encode() if isinstance(content, str) else content
-    target = Path(path).resolve()
-    draft = target.parent / f".pacore-{secrets.token_hex(8)}.tmp"
+    with _writing(path):
+        if (descriptor := open_descriptor(path)) is not None:
+            for printed in filter(None, (sys.stdout, sys.stderr)):  # what was printed earlier comes first
+                printed.flush()
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif is_stream(path):
+            with Path(path).open("ab") as stream:
+                stream.write(data)
+        else:
+            _replace(real_path(path), data)
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.parent / f".pacore-{os.urandom(8).hex()}.tmp"
     try:
-        if Path(path).exists() and not Path(path).is_file():  # a pipe or device must not be replaced
-            Path(path).write_bytes(data)
-            return
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: FilePath) -> None:
+    """Refuse a place that cannot be written, before the work starts and not after it."""
+    with _writing(path):
+        if Path(path).is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+        if (descriptor := open_descriptor(path)) is not None:
+            os.write(descriptor, b"")
+        elif not is_stream(path):
+            tempfile.TemporaryFile(dir=real_path(path).parent).close()
+
+
+@contextmanager
+def _writing(path: FilePath) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def real_path(path: FilePath) -> Path:
+    """Where the links lead. Unlike `Path.resolve`, it leaves a loop for whoever opens the file to report."""
+    return Path(os.path.realpath(path))
+
+
+def is_stream(path: FilePath) -> bool:
+    """Whether `path` is a pipe, a device, or a process's open file under a name such as /dev/fd/3."""
+    try:
+        is_file = stat.S_ISREG(Path(path).stat().st_mode)
+    except FileNotFoundError:
+        return False
+    return not is_file or _descriptor_named(Path(path)) is not None
+
+
+def open_descriptor(path: FilePath) -> int | None:
+    """This process's open descriptor that `path` stands for: /dev/fd/3, or wherever standard output goes."""
+    try:
+        target = Path(path).stat()
+    except FileNotFoundError:
+        return None
+    named = _descriptor_named(Path(path))
+    if named is None and not stat.S_ISREG(target.st_mode):
+        return None
+    for descriptor in (1, 2) if named is None else (named, 1, 2):
+        with suppress(OSError):  # it is closed
+            if os.path.samestat(target, os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """The N of a path that exists and whose links lead through /dev/fd/N or /proc/PID/fd/N."""
+    while True:
+        folder = real_path(path.parent)
+        if folder.name == "fd" and folder.parts[1] in ("dev", "proc") and path.name.isdigit():
+            return int(path.name)
+        if not path.is_symlink():
+            return None
+        path = folder / path.readlink()
 
 
 def to_json(document: Mapping[str, Any]) -> str:

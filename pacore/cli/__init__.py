@@ -2,19 +2,32 @@
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from pacore import __version__
 from pacore.cli import energy, games, hedonic, plan, solve
-from pacore.cli.output import ExitStatus
+from pacore.cli.output import ExitStatus, OutputError, show
 from pacore.errors import PacoreError, SolverError
-from pacore.progress import display
+from pacore.progress import erase, track
 from pacore.wording import printable
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # typer would take it for an answer to a prompt, and exit with 1
+            sys.exit(_unexpected(error))
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Share a coalition's gains, and prove how rarely any group would want to leave.",
     add_completion=False,
     no_args_is_help=True,
@@ -27,9 +40,7 @@ for _module in (energy, games, plan, solve, hedonic):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"pacore {version('pacore')}")
+        show(f"pacore {__version__}\n")
         raise typer.Exit
 
 
@@ -42,46 +53,49 @@ def _options(
     pass
 
 
-@contextmanager
-def _progress_bars() -> Iterator[None]:
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        token = display.set(bars)
-        try:
-            yield
-        finally:
-            display.reset(token)
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, was_interrupted: Callable[[], bool] = lambda: False) -> int:
     """Run one command and return its exit status. A failure is one message, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        with _progress_bars():
+        with track("Working"):
             app(arguments, prog_name="pacore")
     except SystemExit as stop:
-        return interrupted() if stop.code == ExitStatus.INTERRUPTED else int(stop.code or 0)
+        if isinstance(stop.__context__, BrokenPipeError):  # typer exits with 1, which means a failed check
+            return 0
+        return _interrupted() if stop.code == ExitStatus.INTERRUPTED else int(stop.code or 0)
     except KeyboardInterrupt:
-        return interrupted()
+        return _interrupted()
     except SolverError as error:
         return _fail(str(error), ExitStatus.SOLVER_FAILED)
     except MemoryError:
         return _fail("Out of memory. Use fewer agents or samples.", ExitStatus.SOLVER_FAILED)
     except (PacoreError, OSError) as error:
         return _fail(str(error), ExitStatus.BAD_INPUT)
+    except OutputError as error:
+        return _fail(str(error), ExitStatus.UNEXPECTED)
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        return _interrupted() if was_interrupted() else _unexpected(error)
     return 0
 
 
-def interrupted() -> int:
+def _unexpected(error: BaseException) -> int:
+    import traceback
+
+    places = traceback.extract_tb(error.__traceback__)
+    ours = [place for place in places if Path(place.filename).is_relative_to(Path(__file__).parents[1])]
+    where = f" in {Path(ours[-1].filename).name}, line {ours[-1].lineno}" if ours else ""
+    cause = str(error).strip().partition("\n")[0]
+    return _fail(f"Unexpected {type(error).__name__}{where}: {cause}", ExitStatus.UNEXPECTED)
+
+
+def _interrupted() -> int:
     return _fail("Interrupted.", ExitStatus.INTERRUPTED)
 
 
 def _fail(message: str, status: ExitStatus) -> int:
-    print(f"pacore: {printable(message)}", file=sys.stderr)
+    erase()
+    if sys.stderr is not None:  # or `print` would choose standard output
+        with suppress(OSError):
+            print(f"pacore: {printable(message)}", file=sys.stderr)
     return status

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
@@ -11,23 +10,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 import typer
 
 from pacore.errors import InputError
-from pacore.progress import display, track
-from pacore.saving import save_document, to_json
+from pacore.progress import erase, track
+from pacore.saving import check_writable, open_descriptor, real_path, save_document, to_json
 
 if TYPE_CHECKING:
     from pacore.energy.market import Market
     from pacore.games.base import Game
 
 
+_STANDARD_OUTPUT = 1
+
+
 def writable(path: Path | None) -> Path | None:
     """An option's callback: refuse a place that cannot be written before the work starts, not after it."""
-    if path is not None and path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
-    if path is not None and (path.is_file() or not path.exists()):  # a pipe or device needs no folder
-        try:
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    if path is not None:
+        check_writable(path)
     return path
 
 
@@ -51,7 +48,12 @@ class ExitStatus(IntEnum):
     FAILED_CHECK = 1
     BAD_INPUT = 2
     SOLVER_FAILED = 3
+    UNEXPECTED = 4
     INTERRUPTED = 130
+
+
+class OutputError(Exception):
+    """Standard output cannot be written, through no fault of the input."""
 
 
 class Result(Protocol):
@@ -62,12 +64,28 @@ class Result(Protocol):
 
 def keep_inputs(inputs: Iterable[Path | str | None], outputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace an input or another output, or be read as an input next time."""
-    taken = {Path(each).resolve() for each in inputs if each is not None}
+    taken = {real_path(each) for each in inputs if each is not None}
     for output in filter(None, outputs):
-        among_exports = output.resolve().parent in taken and output.suffix != ".json"
-        if output.resolve() in taken or among_exports:
+        place = real_path(output)
+        if output.exists() and not output.is_file() and not output.is_dir():  # a pipe or device loses nothing
+            continue
+        if place in taken or (place.parent in taken and output.suffix != ".json"):
             raise InputError(f"{output} is, or lies among, this command's other files; choose another name.")
-        taken.add(output.resolve())
+        taken.add(place)
+
+
+def show(text: str) -> None:
+    """Print on standard output. A reader who has seen enough and closed the pipe is no failure."""
+    erase()
+    if sys.stdout is None:
+        raise OutputError("Cannot print the result: standard output is closed.")
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise OutputError(f"Cannot print the result: {error.strerror}.") from None
 
 
 def emit(
@@ -85,14 +103,9 @@ def emit(
 
         with track("Drawing the report"):
             write_report(result, report, game=game)
-    if out is not None:
+    saved_by_printing = out is not None and open_descriptor(out) == _STANDARD_OUTPUT
+    if out is not None and not saved_by_printing:
         save_document(out, result.to_dict())
-    if (bars := display.get()) is not None:
-        bars.stop()
-    try:
-        sys.stdout.write(to_json(result.to_dict()) if as_json else f"{result}\n")
-        sys.stdout.flush()
-    except BrokenPipeError:  # the reader has seen enough, which must not read as a failed check
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    show(to_json(result.to_dict()) if as_json or saved_by_printing else f"{result}\n")
     if not passed:
         raise typer.Exit(ExitStatus.FAILED_CHECK)

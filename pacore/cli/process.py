@@ -5,13 +5,14 @@ import signal
 import sys
 from typing import NoReturn
 
-from pacore.cli import interrupted, main
+from pacore.cli import main
 
 _M_ARENA_MAX = -8  # glibc's name for the option
 
 
 def run() -> NoReturn:
     _spare_address_space()
+    _fill_closed_streams()
     pressed = []
 
     def on_interrupt(number: int, frame: object) -> NoReturn:
@@ -21,12 +22,14 @@ def run() -> NoReturn:
     # The compiler's callbacks swallow the interrupt, print it, and then fail in a way of their own.
     signal.signal(signal.SIGINT, on_interrupt)
     sys.unraisablehook = lambda event: None if pressed else sys.__unraisablehook__(event)
-    try:
-        sys.exit(main())
-    except Exception:
-        if not pressed:
-            raise
-        sys.exit(interrupted())
+    sys.exit(main(was_interrupted=lambda: bool(pressed)))
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file that is opened would get the stream's number, and be what /dev/stdout names."""
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
+        pass
+    os.close(descriptor)
 
 
 def _spare_address_space() -> None:

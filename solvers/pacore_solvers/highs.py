@@ -85,13 +85,19 @@ class InterruptibleHighs(Highs):
         self.model.HandleUserInterrupt = True
         with ThreadPoolExecutor(1) as thread:  # highspy's own allows one solve per process
             try:
-                search = thread.submit(self.model.run)
+                search = thread.submit(self._search)
                 while not wait([search], 0.1).done:  # a signal that lands on another thread ends no wait
                     pass
                 search.result()
             except BaseException:
                 self.model.cancelSolve()
                 raise
+
+    def _search(self) -> None:
+        try:
+            self.model.run()
+        finally:  # on Windows, a thread that ends with its scheduler running can deadlock
+            highspy.Highs.resetThreadScheduler(False)
 
 
 def _all(vector: Floats) -> np.typing.NDArray[np.int32]:

@@ -5,10 +5,14 @@ from typing import Self
 
 import numpy as np
 
+from pacore import bounds
 from pacore.arrays import Bools, Floats, frozen
 from pacore.energy.netting import NettingGame, largest_gains
 from pacore.energy.rules import payout_of
 from pacore.wording import percent_at_most
+
+# A promise is refuted when a true one would do as badly with at most this chance.
+_BAD_LUCK = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +62,17 @@ class Tally:
     @property
     def rate(self) -> float:
         return self.exceeded / self.periods if self.periods else 0.0
+
+    def refutes(self, risk: float, part: float = 1.0, block: int = 1) -> bool:
+        """Whether a true bound of `risk` would hardly ever see such a count.
+
+        The periods cover this `part` of what the bound averages over, and may be its worst part. They are
+        independent in blocks of length `block`.
+        """
+        blocks, violated = -(-self.periods // block), self.at_least // block
+        if not violated:
+            return False
+        return 1 - bounds.clopper_pearson(blocks - violated, blocks, _BAD_LUCK) > risk / part
 
     def percent(self, digits: int = 3) -> str:
         """The rate in words, marked where it is only a bound."""

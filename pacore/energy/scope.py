@@ -59,6 +59,25 @@ class Scope:
         inside = np.bincount(periods, ~covered) == 0
         return np.asarray(inside if self.hours is None else inside & np.isin(_hours(first), self.hours))
 
+    def holds(self, market: Market) -> Bools:
+        """Which of the market's periods lie inside. Periods without dates do not."""
+        if market.first is None or market.last is None:
+            return np.zeros(len(market), dtype=np.bool_)
+        return self.contains(market.first, market.last)
+
+    def part_covered(self, market: Market) -> float:
+        """The fraction of this scope that the market's periods, which lie inside it, weigh evenly.
+
+        A rate on them is at most the scope's average rate over this fraction.
+        """
+        assert market.first is not None and market.last is not None
+        days, _ = _days(market.first, market.last)
+        hours = len(self.hours or range(24)) if market.period == "hour" else 1
+        covered, years_seen = self._covered(), np.bincount(_dates(np.unique(days)), minlength=366)
+        covered[_LEAP_DAY] &= years_seen[_LEAP_DAY] > 0
+        size = covered.sum() * hours * len(self.weekdays or range(7)) / 7
+        return min(1.0, float(len(days) / (size * years_seen.max())))
+
     def caveats(self, market: Market) -> list[str]:
         """What it takes for the market's periods to stand for this scope, which is their own."""
         assert market.first is not None and market.last is not None

@@ -25,9 +25,6 @@ from pacore.saving import FilePath, write_atomically
 # Saved payments may miss the saving by this part of it.
 _EFFICIENCY = 1e-9
 
-# A promise is called broken when a true one would do as badly with at most this chance.
-_BAD_LUCK = 0.05
-
 
 @dataclass(frozen=True)
 class Record:
@@ -35,7 +32,7 @@ class Record:
 
     observed: Tally
     new: Tally
-    risk: float | None  # the Clopper-Pearson bound on the new ones; None if there are none
+    risk: float | None  # the Clopper-Pearson bound on the new ones within `scope`; None if there are none
     scope: Scope | None = None  # what the new ones cover, and so all that `risk` speaks of
 
 
@@ -50,6 +47,7 @@ class Settlement:
     in_scope: Bools
     inside: Record
     outside: Record
+    part_covered: float  # the fraction of the certificate's scope that the new periods cover
     beta: float
     left_out: int
     changes: tuple[str, ...]  # how this market differs from the certified one
@@ -69,11 +67,7 @@ class Settlement:
     @property
     def broken(self) -> bool:
         """Whether new periods inside the scope exceeded the tolerance too often for chance to explain."""
-        new = self.inside.new
-        if not new.at_least:
-            return False
-        kept = bounds.clopper_pearson(new.periods - new.at_least, new.periods, _BAD_LUCK)
-        return 1 - kept > self.certificate.risk
+        return self.inside.new.refutes(self.certificate.risk, self.part_covered)
 
     def write_payments(self, path: FilePath) -> None:
         """A CSV file with one row per period and one column per member."""
@@ -141,9 +135,14 @@ def settle(
         seen, tested = (Tally.of(outcomes, certificate.tolerance, each) for each in (among, among & new))
         if not tested.periods:
             return Record(seen, tested, None)
-        risk = bounds.clopper_pearson(tested.exceeded, tested.periods, beta / 2)
-        return Record(seen, tested, risk, Scope.of(market.take(among & new)))
+        counted_on, own = among & new, Scope.of(market.take(among & new))
+        if own is not None:
+            counted_on &= own.holds(market)
+        if not (within := Tally.of(outcomes, certificate.tolerance, counted_on)).periods:
+            return Record(seen, tested, None)
+        return Record(seen, tested, bounds.clopper_pearson(within.exceeded, within.periods, beta / 2), own)
 
+    tests = in_scope & new
     return Settlement(
         certificate,
         tuple(market.labels),
@@ -152,6 +151,7 @@ def settle(
         frozen(in_scope),
         record(in_scope),
         record(~in_scope),
+        scope.part_covered(market.take(tests)) if scope is not None and tests.any() and market.first is not None else 1.0,
         beta,
         market.left_out,
         _changes(certificate.market, market.origin),

@@ -31,7 +31,8 @@ def describe(settlement: "Settlement") -> str:
     elif s.inside.new.rate > c.risk:
         said.append(
             f"Inside the scope it happened in {s.inside.new} new {period}s. That is above the promised rate, "
-            f"but too little evidence to refute it; settle more {period}s together to tell."
+            f"but the promise is an average over its whole scope, and these {period}s do not refute it. "
+            f"Settle more {period}s together to tell."
         )
     if s.changes:
         said.append(f"The promise does not cover this market, since {' and '.join(s.changes)}.")

@@ -45,8 +45,8 @@ def test_undated_periods_get_a_bound_only_when_fresh():
 
 def test_a_broken_promise_and_a_changed_price_are_told():
     certificate = energy.certify(plain.daily(plain.span("2022-01-01", "2022-12-31")))
-    load, pv = np.random.default_rng(1).gamma(2, 5, (2, 31, 3))
-    later = energy.community(load, pv, 0.4, 0.1, times=plain.span("2023-01-01", "2023-01-31"))
+    load, pv = np.random.default_rng(1).gamma(2, 5, (2, 181, 3))
+    later = energy.community(load, pv, 0.4, 0.1, times=plain.span("2023-01-01", "2023-06-30"))
     text = str(energy.settle(certificate, later))
     assert "The promise did not hold" in text
     assert "the buy price is 0.4, not 0.3" in text
@@ -113,15 +113,16 @@ def test_a_bound_from_january_speaks_of_january(yearly):
     assert found["inside"]["scope"]["ranges"] == [{"from": "01-01", "to": "01-31"}]
 
 
-@pytest.mark.parametrize("bad_days", range(5))
-def test_one_bad_day_in_a_week_does_not_refute_the_promise(yearly, bad_days):
-    load, pv = np.zeros((2, 7, 3))
+@pytest.mark.parametrize(("days", "bad_days"), [(7, 0), (7, 7), (181, 25), (181, 45), (365, 25), (365, 45)])
+def test_part_of_the_year_refutes_only_a_higher_rate(yearly, days, bad_days):
+    load, pv = np.zeros((2, days, 3))
     load[:bad_days, 0] = pv[:bad_days, 1] = 100
-    week = energy.community(load, pv, 0.3, 0.1, times=plain.span("2023-01-02", "2023-01-08"))
-    settled = energy.settle(yearly, week)
+    later = energy.community(load, pv, 0.3, 0.1, times=plain.span("2023-01-01", "2023-12-31")[:days])
+    settled = energy.settle(yearly, later)
     assert settled.inside.new.exceeded == bad_days
-    assert settled.broken == (binom.sf(bad_days - 1, 7, yearly.risk) < 0.05)
-    assert ("above the promised rate" in str(settled)) == (bad_days > 0 and not settled.broken)
+    allowed = min(1, yearly.risk * 365 / days)
+    assert settled.broken == (binom.sf(bad_days - 1, days, allowed) < 0.05) == (bad_days == 45)
+    assert ("above the promised rate" in str(settled)) == (bad_days > days * yearly.risk and not settled.broken)
 
 
 def test_a_price_of_another_kind_and_new_generation_are_told():

@@ -1,4 +1,4 @@
-"""The commands on meter data: demo, community, aggregation and settle."""
+"""The commands on meter data: demo, community and aggregation."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -18,7 +18,7 @@ from pacore.cli.reading import (
     UnitOption,
 )
 from pacore.cli.workers import SchedulerOption, TimeLimitOption, WorkersOption, workers
-from pacore.errors import InputError, listing
+from pacore.errors import InputError
 from pacore.files import ReadOptions
 from pacore_solvers.deadline import time_limit
 
@@ -160,56 +160,6 @@ def aggregation(
 ) -> None:
     """Do the same for producers who pool their forecast errors."""
     _certify("aggregation", locals())
-
-
-@commands.command()
-def settle(
-    certificate: Annotated[Path, typer.Argument(help="Saved by community or aggregation, with --out.")],
-    load: Annotated[Path | None, LOAD] = None,
-    pv: Annotated[Path | None, PV] = None,
-    buy: Annotated[str | None, BUY] = None,
-    sell: Annotated[str | None, SELL] = None,
-    partial_pv: PartialPvOption = False,
-    actual: Annotated[Path | None, ACTUAL] = None,
-    forecast: Annotated[Path | None, FORECAST] = None,
-    shortfall: Annotated[str | None, SHORTFALL] = None,
-    surplus: Annotated[str | None, SURPLUS] = None,
-    payments: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write each member's payment for each period.")
-    ] = None,
-    decimal: DecimalOption = None,
-    dates: DatesOption = None,
-    unit: UnitOption = None,
-    stamps: StampsOption = None,
-    column: ColumnOption = None,
-    timezone: TimezoneOption = None,
-    sheet: SheetOption = None,
-    as_json: JsonOption = False,
-    out: OutOption = None,
-) -> None:
-    """Pay out new meter data by a saved rule. Files are read with the options that its own were."""
-    given = dict(locals())
-    from pacore import energy
-    from pacore.energy.inputs import Reader
-    from pacore.energy.market import METERS, PRICES
-    from pacore.energy.markets import market_of
-
-    saved = energy.EnergyCertificate.load(certificate)
-    setting = saved.market
-    every = [role for kind in METERS for role in (*METERS[kind], *PRICES[kind]) if given[role] is not None]
-    inputs = {role: given[role] for role in (*METERS[setting.kind], *PRICES[setting.kind])}
-    if foreign := [f"--{role}" for role in every if role not in inputs]:
-        wanted = listing([f"--{role}" for role in inputs])
-        raise InputError(
-            f"{certificate} comes from `pacore {setting.kind}`; give {wanted}, not {listing(foreign)}."
-        )
-    keep_inputs([certificate, *inputs.values()], [out, payments])
-    reader = Reader(setting.reading_with(_reading(given)))
-    market = market_of(setting.kind, inputs, reader, setting.period, partial_pv)
-    result = energy.settle(saved, market)
-    if payments is not None:
-        result.write_payments(payments)
-    emit(result, as_json, out)
 
 
 def _certify(kind: str, given: dict[str, Any]) -> None:

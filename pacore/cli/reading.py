@@ -4,6 +4,9 @@ from typing import Annotated
 
 import typer
 
+from pacore.cli.groups import Group
+from pacore.files import ReadOptions
+
 DecimalOption = Annotated[
     str | None,
     typer.Option("--decimal", metavar="point|comma", help="The decimal mark, where 1,234 could be either."),
@@ -34,3 +37,18 @@ SheetOption = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="Which sheet of a workbook to read; by file: load=A,pv=B."),
 ]
+
+
+def _meter_options(
+    decimal: DecimalOption = None,
+    dates: DatesOption = None,
+    unit: UnitOption = None,
+    stamps: StampsOption = None,
+    column: ColumnOption = None,
+    timezone: TimezoneOption = None,
+    sheet: SheetOption = None,
+) -> ReadOptions:
+    return ReadOptions(decimal, dates, unit, stamps, column, timezone, sheet)
+
+
+MeterOptions = Annotated[ReadOptions, Group(_meter_options)]

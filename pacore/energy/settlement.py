@@ -151,7 +151,9 @@ def settle(
         frozen(in_scope),
         record(in_scope),
         record(~in_scope),
-        scope.part_covered(market.take(tests)) if scope is not None and tests.any() and market.first is not None else 1.0,
+        scope.part_covered(market.take(tests))
+        if scope is not None and tests.any() and market.first is not None
+        else 1.0,
         beta,
         market.left_out,
         _changes(certificate.market, market.origin),

@@ -122,7 +122,9 @@ def test_part_of_the_year_refutes_only_a_higher_rate(yearly, days, bad_days):
     assert settled.inside.new.exceeded == bad_days
     allowed = min(1, yearly.risk * 365 / days)
     assert settled.broken == (binom.sf(bad_days - 1, days, allowed) < 0.05) == (bad_days == 45)
-    assert ("above the promised rate" in str(settled)) == (bad_days > days * yearly.risk and not settled.broken)
+    assert ("above the promised rate" in str(settled)) == (
+        bad_days > days * yearly.risk and not settled.broken
+    )
 
 
 def test_a_price_of_another_kind_and_new_generation_are_told():
@@ -133,3 +135,36 @@ def test_a_price_of_another_kind_and_new_generation_are_told():
         "the sell price is a series, not 0.1",
         "the rule was fitted without a PV file",
     )
+
+
+def test_a_true_yearly_promise_is_not_broken_by_its_peak_month():
+    """The zeta method leaves July's days above the tolerance, and its risk pays for them."""
+    broken = 0
+    for seed in range(5):
+        days = plain.span("2022-01-01", "2023-12-31")
+        july = days.astype("datetime64[M]").astype(int) % 12 == 6
+        amounts = (np.random.default_rng(seed).random(len(days)) * np.where(july, 20, 1))[:, None]
+        turns = np.eye(3)[np.arange(len(days)) % 3]
+        market = energy.community(amounts * turns, amounts * np.roll(turns, 1, axis=1), 1, 0, times=days)
+        certificate = energy.certify(market.take(range(365)), "zeta", beta=0.01, tolerance=0.5)
+        settled = energy.settle(certificate, market.take(july & (np.arange(len(days)) >= 365)))
+        assert settled.inside.new.rate > 2 * certificate.risk > 2 * 31 / 365
+        broken += settled.broken
+    assert not broken
+
+
+def test_a_settlement_counts_only_the_periods_inside_the_scope_of_its_bound():
+    """Night hours are missing outside June, so the new hours cover June alone, where gains are large."""
+    certificate = energy.certify(
+        plain.daily(plain.span("2022-03-01", "2022-03-05", "h"), period="hour"), rule="shares"
+    )
+    times = plain.span("2023-05-01", "2023-07-31", "h")
+    month, hour = times.astype("datetime64[M]").astype(int) % 12, times.astype(int) % 24
+    load, pv = (
+        np.random.default_rng(0).gamma(2, 0.5, (2, len(times), 3)) * np.where(month == 5, 5, 0.1)[:, None]
+    )
+    load[((month == 4) & (hour == 2)) | ((month == 6) & (hour == 3))] = np.nan
+    settled = energy.settle(certificate, energy.community(load, pv, 0.3, 0.1, times=times, period="hour"))
+    in_june = np.char.startswith(settled.labels, "2023-06")
+    assert str(settled.outside.scope) == "between 1 June and 30 June"
+    assert settled.outside.risk > (settled.outcomes.upper[in_june] > certificate.tolerance).mean() > 0.3

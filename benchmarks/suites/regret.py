@@ -68,7 +68,7 @@ def _rounds_with_bonus_5(means: Floats, epsilon: float, seed: int) -> int:
     n, environment = len(means), Environment(means, "sign", seed)
     rounds, sums = 0, np.zeros(n * (n - 1) // 2)
     while True:
-        step = next_check(rounds) - rounds
+        step = next_check(rounds, n) - rounds
         rounds, sums = rounds + step, sums + environment.draw(step).sum(axis=0)
         estimates = as_matrix(sums / rounds, n)
         bonus = np.sqrt(2 * n * np.log(4 * (n**2 + 1) * rounds / DELTA) / rounds) * (1 - np.eye(n))

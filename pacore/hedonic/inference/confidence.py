@@ -15,7 +15,8 @@ SLACK = 1e-6
 
 _BETS = np.array([0.9, 0.7, *(2.0**-k for k in range(1, 11))])
 _BET_COSTS = -np.log1p(-_BETS) - _BETS
-_BISECTIONS = 40
+_NEWTON_STEPS = 20
+_CLOSE_ENOUGH = 1e-2  # of the level, before a last step that squares it
 
 
 def pair_level(agents: int, delta: float) -> float:
@@ -24,23 +25,33 @@ def pair_level(agents: int, delta: float) -> float:
 
 
 @plain_kernel()
-def upper_limit(count: float, total: float, surprise: float, level: float) -> float:
-    """An upper limit on a pair's mean in [-1, 1]: the lower of empirical Bernstein's and the KL mixture's."""
-    if count == 0:
-        return 1.0
-    low, high = total / count, 1.0
-    for k in range(len(_BETS)):
-        limit = low + (level + math.log(2.0 * len(_BETS)) + _BET_COSTS[k] * surprise) / (_BETS[k] * count)
-        if limit < high:
-            high = limit
+def _mixture_limit(count: float, total: float, level: float) -> float:
+    """The mean m above the sample's at which the KL mixture reaches `level`.
+
+    Its logarithm is convex in u = -ln(1 - m), so each of Newton's steps ends at or above the root.
+    """
     rest = count - total
     mixture = math.lgamma(total + 0.5) + math.lgamma(rest + 0.5) - math.lgamma(count + 1) - math.log(math.pi)
-    for _ in range(_BISECTIONS):
-        middle = (low + high) / 2
-        if mixture - total * math.log(middle) - rest * math.log1p(-middle) >= level:
-            high = middle
-        else:
-            low = middle
+    u = math.log(count / rest) + math.sqrt(2 * level * total / (count * rest)) + level / rest
+    for _ in range(_NEWTON_STEPS):
+        m = 1 - math.exp(-u)
+        excess = mixture - total * math.log(m) + rest * u - level
+        u -= excess / (rest - total * (1 - m) / m)
+        if abs(excess) < _CLOSE_ENOUGH:
+            break
+    return 1 - math.exp(-u)
+
+
+@plain_kernel()
+def upper_limit(count: float, total: float, surprise: float, level: float) -> float:
+    """An upper limit on a pair's mean in [-1, 1]: the lower of empirical Bernstein's and the KL mixture's."""
+    if count - total <= SLACK * count:
+        return 1.0
+    high = _mixture_limit(count, total, level)
+    for k in range(len(_BETS)):
+        radius = (level + math.log(2.0 * len(_BETS)) + _BET_COSTS[k] * surprise) / (_BETS[k] * count)
+        if total / count + radius < high:
+            high = total / count + radius
     return 2 * high - 1 + SLACK if high < 1 - SLACK else 1.0
 
 

@@ -23,9 +23,12 @@ from pacore.saving import FilePath
 EXPLORE_EPSILON = 0.1
 
 
-def next_check(rounds: int) -> int:
-    """Certificates are checked each time the rounds have grown by 1%."""
-    return rounds + max(1, rounds // 100)
+def next_check(rounds: int, agents: int) -> int:
+    """Certificates are checked each time the rounds have grown by 1%, and among many agents less often.
+
+    A check of n agents costs about as much as n/20 rounds.
+    """
+    return rounds + max(1, rounds // 100, agents // 20)
 
 
 class Learner:
@@ -217,4 +220,4 @@ class Learner:
             state.counters[engine.COMMITTED] = certificate.certified
             state.plan[:] = certificate.labels
             engine.choose(state, self._draws(now, 1)[0])
-            state.counters[engine.REVIEW_AT] = next_check(now)
+            state.counters[engine.REVIEW_AT] = next_check(now, len(self.agents))

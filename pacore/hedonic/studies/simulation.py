@@ -131,7 +131,7 @@ def _run(learner: Learner, means: Floats, environment: Environment, stop: bool) 
             if done == check_at:
                 if learner.certified:
                     break
-                check_at = next_check(done)
+                check_at = next_check(done, len(means))
             gaps = learner.play(means, environment.draw(min(block, check_at - done, horizon - done)))
             if done == 0 and learner.initial is not None:  # regret judges the mixed strategy, not its draw
                 gaps[0] = nash_gap(means, learner.initial)

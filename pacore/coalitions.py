@@ -33,9 +33,11 @@ def agent_count(entries: int) -> int:
     return agents
 
 
-def agent_names(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
-    """The caller's names, checked, or "1" to "N"."""
-    if names is None:
+def agent_names(names: int | Iterable[object] | None, count: int) -> tuple[str, ...]:
+    """The caller's names, checked, or "1" to "N" if she gives none, or only their number."""
+    if not isinstance(names, Iterable):
+        if names not in (None, count):
+            raise InputError(f"agents is {names!r}, but the game has {count}; give their names or number.")
         return tuple(str(i + 1) for i in range(count))
     given = tuple(map(str, names))
     if len(given) != count:
@@ -52,6 +54,13 @@ def members(mask: int, agents: Sequence[str]) -> tuple[str, ...]:
 def label(mask: int, agents: Sequence[str]) -> str:
     """The coalition as game files spell it, such as "A+C"."""
     return "+".join(members(mask, agents))
+
+
+def split_label(coalition: str) -> list[str]:
+    """The names in "A+C" or "{A, C}"."""
+    if coalition[:1] + coalition[-1:] == "{}":
+        coalition = coalition[1:-1].replace(",", "+").strip()
+    return [] if coalition in ("", "∅") else [name.strip() for name in coalition.split("+")]
 
 
 def indicators(masks: ArrayLike, agents: int) -> Floats:

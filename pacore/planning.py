@@ -1,12 +1,13 @@
 """Sizing a study before any sample is drawn."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
 from pacore import bounds
 from pacore.bounds import checks
+from pacore.display import Result
 from pacore.errors import InputError, check_choice
 from pacore.wording import USEFUL_RISK, percent_at_most, percent_complement, table
 
@@ -34,8 +35,8 @@ class Estimate:
     risk: float
 
 
-@dataclass(frozen=True)
-class Plan:
+@dataclass(frozen=True, repr=False)
+class Plan(Result):
     """With `samples` per agent, a `core` certificate states at most `risk`, whatever the data."""
 
     agents: int
@@ -57,6 +58,14 @@ class Plan:
             "samples": _listed(self.samples),
             "estimates": [{**asdict(row), "samples": _listed(row.samples)} for row in self.estimates],
         }
+
+    def _columns(self) -> dict[str, Any]:
+        rows = self.to_dict()["estimates"]
+        return {column: [row[column] for row in rows] for column in ("bound", "samples", "risk")}
+
+    def __repr__(self) -> str:
+        study = f"{self.agents:,} agents, {_spelled(self.samples)} {self.sampling} samples"
+        return f"<Plan: {study}, risk at most {percent_at_most(self.risk)}>"
 
     def __str__(self) -> str:
         column = "Samples each" if self.sampling == "private" else "Samples"
@@ -99,9 +108,9 @@ def _spelled(samples: Samples | None) -> str:
 
 
 def plan(
-    agents: int,
-    *,
+    agents: int | Collection[object],
     risk: float | None = None,
+    *,
     samples: int | Iterable[int] | None = None,
     rule: str = "fixed",
     beta: float = 1e-6,
@@ -111,7 +120,15 @@ def plan(
 
     `samples` is one count for all agents, or one each. The bound is the one that `certify` uses, at the
     largest support that the rule can have, so a study of the planned size always meets the planned risk.
+    `agents` is their number, or their names.
+
+    >>> plan(10, risk=0.05).samples
+    784
+    >>> plan(17, samples=365, sampling="shared")
+    <Plan: 17 agents, 365 shared samples, risk at most 13.4%>
     """
+    if isinstance(agents, Collection) and not isinstance(agents, str):
+        agents = len(agents)
     agents, beta = checks.count("agents", agents, least=2), checks.probability("beta", beta)
     if agents > MAX_AGENTS:
         raise InputError(f"agents is {agents:,}, above the limit of {MAX_AGENTS:,}; plan for fewer.")

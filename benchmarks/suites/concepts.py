@@ -84,7 +84,7 @@ class Job:
     targets: dict[int, float | None]  # by the number of agents
 
 
-NUCLEOLUS_TARGETS = {8: None, 12: 1, 16: 4, 20: 20}
+NUCLEOLUS_TARGETS = {8: 2, 12: 1, 16: 4, 20: 20}
 JOBS = (
     Job("Nucleolus", nucleolus, lambda g: coopgame.nucleolus(g)["allocation"], NUCLEOLUS_TARGETS),
     Job("Prenucleolus", prenucleolus, lambda g: coopgame.prenucleolus(g)["allocation"], NUCLEOLUS_TARGETS),

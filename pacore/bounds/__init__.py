@@ -2,6 +2,13 @@
 
 Each is confirmed in mpmath at 80 digits and rounded to its safe side. Theorems and equations are numbered as
 in Pantazis et al. (2024).
+
+K is a number of samples, and s the number of them that support a decision. A bound on the risk is wrong with
+a chance of at most beta. Any number may be an array, and arrays broadcast as in NumPy:
+
+>>> wait_and_judge([[1], [10]], [500, 5000], beta=1e-6).round(3)
+array([[0.039, 0.004],
+       [0.076, 0.008]])
 """
 
 from pacore.bounds.binomial import a_priori, a_priori_beta, clopper_pearson, kl_upper, order_statistic

@@ -8,6 +8,7 @@ from operator import add
 
 from pacore.bounds import checks
 from pacore.bounds.arithmetic import Number, float_below
+from pacore.bounds.broadcasting import elementwise
 from pacore.bounds.scenario import compression, compression_risk, single_allocation
 from pacore.bounds.sums import Bound, checked_betas, per_agent, split_beta
 from pacore.errors import InputError
@@ -15,8 +16,14 @@ from pacore.errors import InputError
 MAX_TABLE_STEPS = 2 * 10**8
 
 
+@elementwise
 def worst_case(bound: Bound, budget: int, samples: Iterable[int], betas: Iterable[float]) -> float:
-    """max {Σ bound(s_i, K_i, β_i) : Σ s_i <= budget, s_i <= K_i}, capped at 1. `bound` may have any shape."""
+    """max {Σ bound(s_i, K_i, β_i) : Σ s_i <= budget, s_i <= K_i}, capped at 1. `bound` may have any shape.
+
+    >>> round(worst_case(compression, 3, samples=[500, 1000], betas=[0.005, 0.005]), 4)
+    0.0676
+    """
+    checks.function("bound", bound)
     budget, counts = checks.count("budget", budget), checks.sample_counts(samples)
     parts = checked_betas(betas, len(counts))
     if bound is compression:
@@ -24,12 +31,16 @@ def worst_case(bound: Bound, budget: int, samples: Iterable[int], betas: Iterabl
     return _worst_by_table(bound, budget, counts, parts)
 
 
+@elementwise
 def whole_core_a_priori(
     samples: Iterable[int], beta: float, weights: Iterable[float] | None = None, coalitions: int | None = None
 ) -> float:
     """Theorem 2: the risk of the whole scenario core, before any sample is drawn.
 
     `coalitions` is the number of uncertain coalitions: all 2^N - 2 unless given.
+
+    >>> round(whole_core_a_priori([2000, 2000, 2000], beta=0.01), 4)
+    0.0415
     """
     counts = checks.sample_counts(samples)
     budget = 2 ** len(counts) - 2
@@ -38,10 +49,15 @@ def whole_core_a_priori(
     return worst_case(compression, budget, counts, split_beta(beta, len(counts), weights))
 
 
+@elementwise
 def single_allocation_a_priori(
     d: int, samples: Iterable[int], beta: float, weights: Iterable[float] | None = None
 ) -> float:
-    """Corollary 1: the risk of one allocation with at most d support samples, before any is drawn."""
+    """Corollary 1: the risk of one allocation with at most d support samples, before any is drawn.
+
+    >>> round(single_allocation_a_priori(3, [2000, 2000, 2000], beta=0.01), 4)
+    0.022
+    """
     d, counts = checks.count("d", d), checks.sample_counts(samples)
     largest = max(len(counts), d)
     bound = partial(single_allocation, agents=largest)

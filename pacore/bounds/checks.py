@@ -43,6 +43,11 @@ def probability(name: str, value: Any) -> float:
     return checked
 
 
+def function(name: str, value: object) -> None:
+    if not callable(value):
+        raise InputError(f"{name} is {value!r}; give a function, as the example in help() does.")
+
+
 def one_each(name: str, values: Any, agents: int | None = None) -> tuple[Any, ...]:
     """One entry per agent, in the agents' order."""
     try:

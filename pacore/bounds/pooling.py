@@ -15,6 +15,7 @@ from itertools import accumulate, pairwise
 from pacore.bounds import checks
 from pacore.bounds.arithmetic import FLOATS, float_above, mp, sum_above
 from pacore.bounds.binomial import a_priori
+from pacore.bounds.broadcasting import elementwise
 from pacore.bounds.budgets import largest_sum
 from pacore.bounds.scenario import remembered, wait_and_judge
 from pacore.bounds.sums import Bound, split_beta
@@ -40,10 +41,14 @@ def _members_risk(tuple_risk: float, members: int) -> float:
     return float_above(-members * mp.expm1(mp.log1p(-tuple_risk) / members))
 
 
+@elementwise
 def pooled(supports: Iterable[int], samples: Iterable[int], beta: float) -> float:
     """The risk, from the number of support samples and of all samples that each agent holds.
 
     A group's support is the sum of its members': no pairing of the samples has more support tuples.
+
+    >>> round(pooled([1, 0, 2], samples=[1000, 1000, 1000], beta=1e-6), 4)
+    0.0248
     """
     counts = checks.sample_counts(samples)
     held = [checks.count("A support count", s) for s in checks.one_each("supports", supports, len(counts))]
@@ -51,8 +56,13 @@ def pooled(supports: Iterable[int], samples: Iterable[int], beta: float) -> floa
     return sum_above(group.risk(wait_and_judge, sum(held[i] for i in group.members)) for group in groups)
 
 
+@elementwise
 def pooled_worst_case(d: int, samples: Iterable[int], beta: float) -> float:
-    """The largest value of `pooled` over the ways that d support samples can fall on the agents."""
+    """The largest value of `pooled` over the ways that d support samples can fall on the agents.
+
+    >>> round(pooled_worst_case(3, samples=[1000, 1000, 1000], beta=1e-6), 4)
+    0.0248
+    """
     d = checks.count("d", d)
     groups = _groups(checks.sample_counts(samples), checks.probability("beta", beta))
     all_on_the_poorest = groups[0].risk(wait_and_judge, d)
@@ -61,11 +71,15 @@ def pooled_worst_case(d: int, samples: Iterable[int], beta: float) -> float:
     return largest_sum([[group.risk(wait_and_judge, s) for s in range(d + 1)] for group in groups], d)
 
 
+@elementwise
 def pooled_a_priori(d: int, samples: Iterable[int], beta: float) -> float:
     """The risk of a convex programme with at most d support samples, before any is drawn.
 
     Each group pays for all of d here, so one group may beat `pooling_groups`. The better of the two is
     taken, which is sound because neither looks at a sample.
+
+    >>> round(pooled_a_priori(3, samples=[1000, 1000, 1000], beta=1e-6), 4)
+    0.0191
     """
     counts, beta = checks.sample_counts(samples), checks.probability("beta", beta)
     everyone = _Group(tuple(range(len(counts))), min(counts), beta)
@@ -78,6 +92,9 @@ def pooling_groups(samples: Iterable[int], beta: float) -> tuple[tuple[int, ...]
 
     They minimise the bound at a nominal support of N samples, held in proportion to the sample counts.
     They never depend on the real support or on the agents' order, and agents with equal counts stay together.
+
+    >>> pooling_groups([5000, 200, 5000, 5000], beta=1e-6)
+    ((1,), (0, 2, 3))
     """
     groups = _groups(checks.sample_counts(samples), checks.probability("beta", beta))
     return tuple(group.members for group in groups)

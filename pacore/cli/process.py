@@ -1,5 +1,6 @@
 """The command line as a whole process: its memory settings, and its answer to Ctrl-C."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,7 +23,9 @@ def run() -> NoReturn:
     # The compiler's callbacks swallow the interrupt, print it, and then fail in a way of their own.
     signal.signal(signal.SIGINT, on_interrupt)
     sys.unraisablehook = lambda event: None if pressed else sys.__unraisablehook__(event)
-    sys.exit(main(was_interrupted=lambda: bool(pressed)))
+    status = main(was_interrupted=lambda: bool(pressed))
+    gc.freeze()  # or Python searches all that was imported for garbage as it exits
+    sys.exit(status)
 
 
 def _fill_closed_streams() -> None:

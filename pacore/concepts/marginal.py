@@ -1,24 +1,30 @@
 """The Shapley value (Shapley 1953), in one pass over the value array."""
 
 from math import comb
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pacore.arrays import Floats
-from pacore.concepts.checks import checked
+from pacore.concepts.checks import Values, checked
 
 
-def shapley(values: ArrayLike, cost: bool = False) -> Floats:
+def shapley(values: Values, cost: bool = False) -> Any:
     """Each agent's marginal contribution, averaged over all the orders in which the agents could join.
 
-    `values` has 2^N entries in bitmask order. The formula is the same for costs, and gives cost shares.
+    The arguments and the result are as for `nucleolus`. The formula is the same for costs.
+
+    >>> shapley([0, 0, 0, 6, 0, 8, 10, 15]).round(9)
+    array([4., 5., 6.])
+    >>> shapley({"A": 1, "B": 3, "A+B": 10})
+    {'A': 4.0, 'B': 6.0}
     """
-    table, agents = checked(values)
+    game = checked(values, cost)
+    table, agents = game.values, len(game.agents)
     # The chance that an agent finds exactly a given coalition of this size before her.
     chances = np.array([1 / (agents * comb(agents - 1, size)) for size in range(agents)])
     halves = _totals_by_size(table, agents // 2, agents - agents // 2)
-    return np.concatenate([_contributions(totals, chances) for totals in halves])
+    return game.payoffs(np.concatenate([_contributions(totals, chances) for totals in halves]))
 
 
 def _totals_by_size(table: Floats, low: int, high: int) -> tuple[Floats, Floats]:

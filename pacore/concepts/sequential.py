@@ -11,23 +11,15 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints, frozen
 from pacore.coalitions import indicators
+from pacore.concepts.results import Stage
 from pacore.concepts.span import Span
+from pacore.progress import track
 from pacore.scan import worst_coalitions
 from pacore_solvers.highs import TOLERANCE
 from pacore_solvers.linear import ACCURACY, HotLP
 from pacore_solvers.program import Program
 
 _ROWS_PER_AGENT = 2
-
-
-@dataclass(frozen=True)
-class Stage:
-    """One LP's optimum: its largest excess, an allocation that attains it, and the proof of that."""
-
-    level: float
-    allocation: Floats
-    masks: Ints
-    weights: Floats  # the dual weights of `masks`: positive, and adding up to 1
 
 
 @dataclass(frozen=True)
@@ -55,16 +47,18 @@ def lexicographic_minimum(
     allocation = sign * values[-1:]
     levels: list[float] = []
     masks: list[Ints] = []
-    while not programme.settled:
-        stage = programme.minimise()
-        programme.fix(stage)
-        allocation = stage.allocation
-        # Under ties, one level can take several LPs.
-        if levels and levels[-1] - stage.level <= 4 * _rounding(allocation, stage.level):
-            masks[-1] = np.concatenate([masks[-1], stage.masks])
-        else:
-            levels.append(stage.level)
-            masks.append(stage.masks)
+    with track("Settling the payoffs", programme.directions) as advance:
+        while directions := programme.directions:
+            stage = programme.minimise()
+            programme.fix(stage)
+            allocation = stage.allocation
+            # Under ties, one level can take several LPs.
+            if levels and levels[-1] - stage.level <= 4 * _rounding(allocation, stage.level):
+                masks[-1] = np.concatenate([masks[-1], stage.masks])
+            else:
+                levels.append(stage.level)
+                masks.append(stage.masks)
+            advance(directions - programme.directions)
     return LexicographicMinimum(frozen(allocation), tuple(levels), tuple(map(frozen, masks)))
 
 
@@ -88,9 +82,11 @@ class ExcessProgramme:
         self._constrain(first[sign * values[first] > -np.inf])
 
     @property
-    def settled(self) -> bool:
-        return self._span.full
+    def directions(self) -> int:
+        """The number of ways in which x can still move."""
+        return self._span.missing
 
+    @track("Searching for groups that gain")
     def minimise(self) -> Stage:
         keys, count = self._span.keys(), _ROWS_PER_AGENT * self._agents
         while True:
@@ -111,7 +107,7 @@ class ExcessProgramme:
     def fix(self, stage: Stage) -> None:
         """Hold the stage's coalitions at their payoffs, and release every row that they settle."""
         independent = [mask for mask in stage.masks.tolist() if self._span.add(mask)]
-        if self.settled:
+        if not self.directions:
             return
         self._lp.add_rows(indicators(independent, self._agents), 0.0, 0.0)
         self._masks += independent

@@ -22,8 +22,9 @@ class Span:
         self._transfers = [[(i == giver) - (i == 0) for i in range(agents)] for giver in range(1, agents)]
 
     @property
-    def full(self) -> bool:
-        return not self._transfers
+    def missing(self) -> int:
+        """The number of dimensions that the span lacks."""
+        return len(self._transfers)
 
     def add(self, mask: int) -> bool:
         """Add a coalition, and say whether the span grew."""

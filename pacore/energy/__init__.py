@@ -1,5 +1,5 @@
 """Energy communities and aggregations: certify, audit and settle. docs/energy.md shows how."""
 
-import lazy_loader
+from pacore.lazy import public_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = public_names(__name__, __file__)

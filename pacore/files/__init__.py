@@ -19,6 +19,6 @@ read, whatever else the file holds. Those whom the file lacks are absent from th
 Names load on first use, so that quick commands stay quick.
 """
 
-import lazy_loader
+from pacore.lazy import public_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = public_names(__name__, __file__)

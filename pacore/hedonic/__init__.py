@@ -1,5 +1,5 @@
 """Hedonic games: Nash stable partitions, and learning them from feedback (Cohen and Agmon 2025)."""
 
-import lazy_loader
+from pacore.lazy import public_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = public_names(__name__, __file__)

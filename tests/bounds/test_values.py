@@ -214,7 +214,7 @@ def test_numpy_numbers_give_plain_floats(bound):
 @pytest.mark.parametrize("bound", [*UPPER_BOUNDS, bounds.relaxed, bounds.a_priori, bounds.a_priori_beta])
 def test_bad_arguments_are_refused(bound):
     bound(1, 10, 0.1)  # so that a remembered result cannot let True pass for 1
-    not_counts = [-1, 1.5, math.nan, math.inf, True, "1", None, [1]]
+    not_counts = [-1, 1.5, math.nan, math.inf, True, "1", None, [-1], [True], [1, [2]], {1}, {1: 1}]
     for arguments in (
         *((s, 10, 0.1) for s in not_counts),
         *((1, K, 0.1) for K in (0, bounds.MAX_SAMPLES + 1, *not_counts)),

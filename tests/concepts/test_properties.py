@@ -149,7 +149,7 @@ def test_a_coalition_of_unknown_value_is_left_out():
 @given(seeds)
 def test_the_keys_vanish_exactly_on_the_span(seed):
     rng, rows, span, added = np.random.default_rng(seed), membership(7), Span(7), [127]
-    while not span.full:
+    while span.missing:
         residuals = rows - rows @ np.linalg.pinv(rows[added]) @ rows[added]
         inside = np.abs(residuals).max(axis=1) < 1e-9
         assert ((rows.astype(np.int64) @ span.keys() == 0) == inside).all()

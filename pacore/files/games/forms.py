@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pacore.arrays import Floats, Ints
-from pacore.coalitions import label
+from pacore.coalitions import label, split_label
 from pacore.errors import InputError, listing
-from pacore.files.games.spellings import needed, parse_coalitions, refuse_missing, split
+from pacore.files.games.spellings import needed, parse_coalitions, refuse_missing
 from pacore.files.meters.headers import is_remark
 from pacore.files.names import name_key
 from pacore.files.tables.codes import renumber
@@ -25,7 +25,7 @@ Samples = tuple[tuple[str, ...], tuple[Floats, ...], bool]
 
 def read_wide(table: Table, only: str | None) -> Samples:
     """One row per sample and one column per coalition."""
-    joined = {name_key(name) for name in {n for title in table.header if "+" in title for n in split(title)}}
+    joined = {name_key(name) for title in table.header if "+" in title for name in split_label(title)}
     others = {j for j, title in enumerate(table.header) if "+" not in title and name_key(title) not in joined}
     observer, sample = (
         table.find(*(name for name in names if name not in joined)) for names in (OBSERVER, SAMPLE)

@@ -8,20 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.coalitions import check_table_size, label
+from pacore.coalitions import check_table_size, label, split_label
 from pacore.errors import InputError, listing
 from pacore.files.names import name_key, name_order
 
 
-def split(coalition: str) -> list[str]:
-    if coalition[:1] + coalition[-1:] == "{}":
-        coalition = coalition[1:-1].replace(",", "+").strip()
-    return [] if coalition in ("", "∅") else [name.strip() for name in coalition.split("+")]
-
-
 def parse_coalitions(path: Path, coalitions: Sequence[str], keep_order: bool) -> tuple[tuple[str, ...], Ints]:
     """The agents, in the order of their own coalitions or in name order, and each coalition's bitmask."""
-    groups = [split(coalition) for coalition in coalitions]
+    groups = [split_label(coalition) for coalition in coalitions]
     singles = [group[0] for group in groups if len(group) == 1]
     everyone = name_order({name for group in groups for name in group})
     spelt: dict[str, str] = {}

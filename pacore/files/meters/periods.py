@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pacore.arrays import Floats, Ints
+from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError, check_choice, listing
 from pacore.files.meters.alignment import local_clock, on_one_clock
 from pacore.files.meters.prices import Prices
@@ -14,6 +15,7 @@ from pacore.files.meters.readings import (
     Readings,
     Times,
     as_seconds,
+    as_times,
     coarsen,
     common_step,
     duration,
@@ -44,13 +46,34 @@ class Periods:
         return len(self.first)
 
 
-def join_periods(
+@dataclass(frozen=True)
+class Calendar:
+    """Every period that the readings touch or span, oldest first, whether or not it has any."""
+
+    first: Times  # the local time at which each period's first interval starts
+    last: Times  # and its last
+    whole: Bools  # whether each of its intervals has a row
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Every interval that the first meter file has, with NaN for what another file lacks."""
+
+    starts: Times  # instants
+    clock: Times  # the same on the local wall clock
+    series: dict[str, Floats]  # (intervals, that file's members)
+    prices: dict[str, Floats]  # (intervals,), or (intervals, members) where each member has her own
+    periods: Ints  # each interval's place in the calendar
+    calendar: Calendar
+    extents: str  # what each file covers, for a message
+
+
+def join_intervals(
     meters: Mapping[str, Readings], prices: Mapping[str, Prices], period: str = "day"
-) -> Periods:
+) -> Joined:
     """Weeks start on Monday. Meters are summed to the coarsest of their steps, and finer prices averaged."""
     check_choice("The period", period, _PERIODS)
     members = next(iter(meters.values())).members
-    columns = [_columns(readings, next(iter(meters.values()))) for readings in meters.values()]
     varying = {name: price for name, price in prices.items() if isinstance(price, Readings)}
     aligned = on_one_clock([*meters.values(), *varying.values()])
     step = common_step(aligned[: len(meters)])
@@ -58,10 +81,14 @@ def join_periods(
         raise InputError(f"Readings every {duration(step)} do not fill an hour; choose a longer period.")
     series = [coarsen(readings, step) for readings in aligned[: len(meters)]]
 
-    starts = reduce(_shared, (readings.starts for readings in series))
-    if not len(starts):
+    if not len(reduce(_shared, (readings.starts for readings in series))):
         raise InputError(f"The files share no interval: {_extents(aligned)}. Check the dates and --stamps.")
+    starts = series[0].starts
     clock = local_clock(series, starts)
+    if np.array_equal(series[0].clock, starts):  # the local time is known only where another file tells it
+        for readings in series[1:]:
+            if not np.array_equal(readings.clock, readings.starts):
+                clock = starts + _offsets_near(readings.starts, readings.clock, starts)
     in_utc = any(readings.absolute for readings in series) and np.array_equal(clock, starts)
     for price in varying.values():
         if in_utc and price.holds == "every day" and not price.absolute:
@@ -69,45 +96,52 @@ def join_periods(
                 f"{price.source} gives prices by the hour of the day, and the meters' stamps are in UTC; say "
                 "where the clocks are with --timezone."
             )
-    rows = [np.searchsorted(readings.starts, starts) for readings in series]
     rates = {
         name: _rates(price, starts, clock, step)[:, _price_columns(price, members)]
         for name, price in zip(varying, aligned[len(meters) :], strict=True)
     }
-    known = [~np.isnan(s.values.sum(axis=1))[own] for s, own in zip(series, rows, strict=True)]
-    filled = reduce(
-        np.logical_and,
-        known + [~np.isnan(rate).reshape(len(rate), -1).any(axis=1) for rate in rates.values()],
-    )
-
-    offsets, whole = whole_periods(as_seconds(starts), as_seconds(clock), step, _PERIODS[period])
-    whole &= np.logical_and.reduceat(filled, offsets[:-1])
-    if not whole.any():
-        raise InputError(
-            f"No {period} is complete in all files: {_extents(aligned)}. Give more data, or choose a "
-            "shorter period."
-        )
-    keep = np.repeat(whole, np.diff(offsets))
-    offsets, clock = np.r_[0, np.cumsum(np.diff(offsets)[whole])], clock[keep]
-    return Periods(
-        members,
-        clock[offsets[:-1]],
-        clock[offsets[1:] - 1],
-        offsets,
+    return Joined(
+        starts,
         clock,
+        {name: _values_at(readings, starts) for name, readings in zip(meters, series, strict=True)},
         {
-            name: s.values[own[keep, None], order]
-            for name, s, own, order in zip(meters, series, rows, columns, strict=True)
-        },
-        {
-            name: rates[name][keep] if name in rates else np.full(len(clock), price, dtype=float)
+            name: rates[name] if name in rates else np.full(len(clock), price, dtype=float)
             for name, price in prices.items()
         },
-        _count_periods(aligned[: len(meters)], period) - int(whole.sum()),
+        *_calendar(aligned[: len(meters)], starts, clock, step, period),
+        _extents(aligned),
     )
 
 
-def _columns(readings: Readings, model: Readings) -> list[int]:
+def join_periods(
+    meters: Mapping[str, Readings], prices: Mapping[str, Prices], period: str = "day"
+) -> Periods:
+    """The periods of `join_intervals` that lack nothing, for files with the same members."""
+    model = next(iter(meters.values()))
+    columns = {name: member_columns(readings, model) for name, readings in meters.items()}
+    joined = join_intervals(meters, prices, period)
+    complete = joined.calendar.whole.copy()
+    for values in (*joined.series.values(), *joined.prices.values()):
+        complete[joined.periods[np.isnan(values).reshape(len(values), -1).any(axis=1)]] = False
+    if not complete.any():
+        raise InputError(
+            f"No {period} is complete in all files: {joined.extents}. Give more data, or choose a "
+            "shorter period."
+        )
+    keep = complete[joined.periods]
+    return Periods(
+        model.members,
+        joined.calendar.first[complete],
+        joined.calendar.last[complete],
+        np.r_[0, np.cumsum(np.bincount(joined.periods, minlength=len(complete))[complete])],
+        joined.clock[keep],
+        {name: values[keep][:, columns[name]] for name, values in joined.series.items()},
+        {name: values[keep] for name, values in joined.prices.items()},
+        int((~complete).sum()),
+    )
+
+
+def member_columns(readings: Readings, model: Readings) -> list[int]:
     """Where each member of the first file stands in this one."""
     own, wanted = ({name_key(name): j for j, name in enumerate(r.members)} for r in (readings, model))
     if own.keys() != wanted.keys():
@@ -155,18 +189,48 @@ def _rates(prices: Readings, starts: Times, clock: Times, step: int) -> Floats:
     return np.where(((rows >= 0) & lasts)[:, None], prices.values[rows], np.nan)
 
 
-def _count_periods(series: list[Readings], period: str) -> int:
-    """How many periods the readings touch or span."""
+def _values_at(readings: Readings, starts: Times) -> Floats:
+    if np.array_equal(readings.starts, starts):
+        return readings.values
+    rows = np.searchsorted(readings.starts, starts).clip(max=len(readings.starts) - 1)
+    values = readings.values[rows]
+    values[readings.starts[rows] != starts] = np.nan
+    return values
+
+
+def _offsets_near(starts: Times, clock: Times, instants: Times) -> NDArray[np.timedelta64]:
+    """How far the wall clock is ahead at these instants, going by the next reading or else the last."""
+    rows = np.searchsorted(starts, instants).clip(max=len(starts) - 1)
+    return clock[rows] - starts[rows]
+
+
+def _calendar(
+    series: list[Readings], starts: Times, clock: Times, step: int, period: str
+) -> tuple[Ints, Calendar]:
+    """The periods that the readings touch or span, and the place of each interval among them."""
     # Stamps in UTC tell the local date only through another file's offsets.
     ends = np.array([min(r.starts[0] for r in series), max(r.starts[-1] for r in series)])
     local = as_seconds(local_clock(series, ends))
     if any(readings.seconds == DAY for readings in series):
         local = as_seconds(np.array([min(r.clock[0] for r in series), max(r.clock[-1] for r in series)]))
-    begins = period_starts(local, _PERIODS[period])
-    if period == "hour":
-        begins = as_seconds(ends) - (local - begins)
-    length = {"hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 365.25 / 12 * DAY}[period]
-    return round(int(begins[1] - begins[0]) / length) + 1
+    seconds, span = as_seconds(clock), _PERIODS[period]
+    if period == "hour":  # autumn repeats one, so hours go by instants
+        (low, high), keys = as_seconds(ends) - local % HOUR, as_seconds(starts) - seconds % HOUR
+        begins = np.arange(low, high + HOUR // 2, HOUR)
+        first = as_times(begins) + _offsets_near(starts, clock, as_times(begins))
+        last = first + np.timedelta64(HOUR - step, "s")
+    else:
+        keys = period_starts(seconds, span)
+        low, high = period_starts(np.array([min(local[0], keys[0]), max(local[1], keys[-1])]), span)
+        bounds = np.unique(period_starts(np.arange(low, high + 32 * DAY, DAY), span))
+        begins = bounds[bounds <= high]
+        first, last = as_times(begins), as_times(bounds[1 : len(begins) + 1] - step)
+    places = np.searchsorted(begins, keys, side="right") - 1
+    offsets, is_whole = whole_periods(as_seconds(starts), seconds, step, span)
+    heads, tails = offsets[:-1][is_whole], offsets[1:][is_whole] - 1
+    whole = np.zeros(len(begins), dtype=bool)
+    whole[places[heads]], first[places[heads]], last[places[heads]] = True, clock[heads], clock[tails]
+    return places, Calendar(first, last, whole)
 
 
 def _extents(series: list[Readings]) -> str:

@@ -165,9 +165,7 @@ def aggregation(
 def _certify(kind: str, given: dict[str, Any]) -> None:
     """`given` is the command's arguments by name, which both markets share but for their inputs."""
     from pacore import energy
-    from pacore.energy.inputs import Reader, read_keys
-    from pacore.energy.market import METERS, PRICES
-    from pacore.energy.markets import market_of
+    from pacore.energy.market import METERS, PRICES, Reader, market_of, read_keys
 
     inputs, options = {role: given[role] for role in (*METERS[kind], *PRICES[kind])}, _reading(given)
     keep_inputs([*inputs.values(), given["keys"]], [given["out"], given["report"]])

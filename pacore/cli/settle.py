@@ -37,8 +37,7 @@ def settle(
 ) -> None:
     """Pay out new meter data by a saved rule. Files are read with the options that its own were."""
     from pacore import energy
-    from pacore.energy.inputs import Reader
-    from pacore.energy.markets import market_of
+    from pacore.energy.market import Reader, market_of
 
     saved = energy.EnergyCertificate.load(certificate)
     setting = saved.market

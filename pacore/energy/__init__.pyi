@@ -3,8 +3,8 @@ from .certifying import certify as certify
 from .checking import check as check
 from .checking import check_files as check_files
 from .market import Market as Market
-from .markets import aggregation as aggregation
-from .markets import community as community
+from .market import aggregation as aggregation
+from .market import community as community
 from .scope import Scope as Scope
 from .settlement import Settlement as Settlement
 from .settlement import settle as settle

@@ -13,9 +13,7 @@ from pacore.energy.audit import observed
 from pacore.energy.certificate import EnergyCertificate
 from pacore.energy.certifying import certify
 from pacore.energy.design import forgiven
-from pacore.energy.inputs import Reader, content_hash, read_keys
-from pacore.energy.market import METERS, PRICES, Market
-from pacore.energy.markets import market_of
+from pacore.energy.market import METERS, PRICES, Market, Reader, content_hash, market_of, read_keys
 from pacore.energy.netting import NettingGame
 from pacore.energy.outcomes import Outcomes
 from pacore.energy.rules import payout_of

@@ -6,7 +6,7 @@ from typing import Any
 from pacore.energy import text
 from pacore.energy.certificate import EnergyCertificate
 from pacore.energy.certifying import certify
-from pacore.energy.markets import community
+from pacore.energy.market import community
 from pacore.energy.synthetic import SyntheticCommunity, synthetic_community
 
 NOTICE = "This community is synthetic: pacore made up its members and their two years of hourly readings."

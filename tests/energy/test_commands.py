@@ -74,7 +74,7 @@ def test_workers_give_the_same_certificate(village):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--sell", "0.25"], "At 2023-05-01 00:00"),
+        (["--sell", "0.95"], "At 2023-05-01 00:00"),
         (["--sell", "nan"], "finite"),
         (["--beta", "1"], "between 0 and 1"),
         (["--tolerance", "-1"], "tolerance"),

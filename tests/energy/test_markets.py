@@ -58,7 +58,7 @@ def test_inputs_are_not_changed():
         ((ONES * np.inf, ONES, 0.3, 0.1), {"times": HOURS}, r"load\[0, 0\] is inf"),
         ((ONES, ONES, np.nan, 0.1), {"times": HOURS}, "finite"),
         ((ONES[:, :1], None, 0.3, 0.1), {"times": HOURS}, "one member"),
-        ((ONES, ONES, np.where(np.arange(48) > 29, 0, 1), 0.1), {"times": HOURS}, "At 2023-01-02 06:00"),
+        ((ONES, ONES, np.where(np.arange(48) > 5, 0, 1), 0.1), {"times": HOURS}, "At 2023-01-01 06:00"),
         ((ONES[None] * np.nan, None, 0.3, 0.1), {}, "NaN"),
         ((ONES[None], None, np.ones(5), 0.1), {}, "buy has shape"),
     ],

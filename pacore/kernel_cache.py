@@ -28,7 +28,7 @@ class KernelCache(FunctionCache):
     """One file per kernel, argument types and processor. It opens with a hash of its source and content."""
 
     def __init__(self, function: Any, kernel: Any) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._kernel = kernel
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -56,7 +56,8 @@ class KernelCache(FunctionCache):
         return Path(self.cache_path, f"{name}.{sha256(variant.encode()).hexdigest()[:16]}.nbc")
 
     def _seal(self, content: bytes) -> bytes:
-        source = numba.__version__, np.__version__, numba.config.BOUNDSCHECK, *_inlined(self._kernel, set())
+        checks_bounds = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+        source = numba.__version__, np.__version__, checks_bounds, *_inlined(self._kernel, set())
         return sha256(repr(source).encode() + content).digest()
 
 

@@ -170,6 +170,6 @@ def run(quick: bool) -> Iterator[Comparison]:
         for agents in job.targets:
             if agents <= 16 or not quick:
                 yield from (worst_family(job, agents, group) for group in FAMILIES)
-    yield from map(whole_process, [12] if quick else [12, 20, 22])
+    yield from map(whole_process, [12] if quick else [4, 12, 20, 22])
     if not quick:
         yield from large_game(28)

@@ -46,7 +46,7 @@ def whole_core_a_priori(
     budget = 2 ** len(counts) - 2
     if coalitions is not None:
         budget = min(budget, checks.count("coalitions", coalitions))
-    return worst_case(compression, budget, counts, split_beta(beta, len(counts), weights))
+    return float(worst_case(compression, budget, counts, split_beta(beta, len(counts), weights)))
 
 
 @elementwise

@@ -73,7 +73,7 @@ def per_agent_a_priori(
     """
     counts = checks.sample_counts(samples)
     ranks = checks.one_each("ranks", ranks, len(counts))
-    return per_agent(a_priori, ranks, counts, split_beta(beta, len(counts), weights))
+    return float(per_agent(a_priori, ranks, counts, split_beta(beta, len(counts), weights)))
 
 
 @elementwise

@@ -91,7 +91,8 @@ class _Tableau:
 
     @property
     def open_coalitions(self) -> Bools:
-        return np.isfinite(self._rows[0, : self._coalitions])
+        slacks: Floats = self._rows[0, : self._coalitions]
+        return slacks < np.inf
 
     def minimise(self, most_pivots: int) -> bool:
         """The primal simplex method. Among tied constraints it takes the largest pivot, and might cycle."""

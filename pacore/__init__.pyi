@@ -19,6 +19,8 @@ from .errors import InputError as InputError
 from .errors import PacoreError as PacoreError
 from .errors import SolverError as SolverError
 from .files import ReadOptions as ReadOptions
+from .games.models.game import ModelGame as ModelGame
+from .games.models.oracle import OracleGame as OracleGame
 from .games.reading import read_game as read_game
 from .games.sampled import SampledGame as SampledGame
 from .games.summary import Summary as Summary

@@ -14,7 +14,7 @@ from pacore.errors import InputError, check_choice
 from pacore.games.base import Game
 from pacore.games.sharded import Workers, searched_by
 from pacore.games.summary import refuse_summaries
-from pacore.games.tabulated import tabulated
+from pacore.games.tabulated import TabulatedGame, tabulated
 from pacore.methods.core import CoreProgramme
 from pacore.methods.decision import Supported
 from pacore.methods.nucleolus import solve_nucleolus
@@ -69,8 +69,9 @@ def certify(
         return replace(issue(supported, method, rule, dimension, confidence, tolerance), levels=levels)
 
     point = None if reference is None else _reference(game, rule, reference)
-    # Fixed payoffs need only b, which the game has already; only a search of each sample needs workers.
-    with searched_by(executor if method == "zeta" or rule != "fixed" else None, game) as searched:
+    # Fixed payoffs need only b, which a table has already; only a search of each sample needs workers.
+    needs_only_b = method != "zeta" and rule == "fixed" and isinstance(game, TabulatedGame)
+    with searched_by(None if needs_only_b else executor, game) as searched:
         supported = solve(RULES[rule](searched, point, objective), method, tolerance)
     dimension = bounds.support_dimension(len(game.agents), rule)
     certificate = issue(supported, method, rule, dimension, confidence, tolerance)

@@ -91,6 +91,7 @@ def assumptions(game: Game, fixed_payoffs: bool) -> tuple[str, ...]:
         ):
             if names := ["+".join(group) for group in _groups(masks, game)]:
                 said.append(f"As the user declared, these groups {claim}: {listing(names, 20)}.")
+    said += game.assumptions
     said.append("The options, and the number of samples, were chosen without looking at the samples.")
     return tuple(said)
 

@@ -54,6 +54,10 @@ class Game(ABC):
 
     # How many rounded operations stand behind one value, each on numbers no larger than the grand value.
     roundings = 0
+    # By how much a solver may be off in a value or in a sample's largest gain, in money.
+    accuracy = 0.0
+    # Whether agents may join a coalition in part.
+    fractional = False
 
     @abstractmethod
     def worth(self, samples: Ints, members: Floats) -> Floats:
@@ -79,6 +83,11 @@ class Game(ABC):
     def effort(self) -> float:
         """About how many values a search of one sample reads."""
         return 2.0 ** min(len(self.agents), 64)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What a certificate must say of how this game was posed."""
+        return ()
 
     def gains_anywhere(self, payoffs: Floats, above: float, count: int) -> Rows:
         """Coalitions that gain more than `above` against one payoff vector, the worst of all among them."""

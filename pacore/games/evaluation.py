@@ -34,7 +34,7 @@ def evaluate(
 ) -> list[Floats]:
     """One table if the samples are shared, else one per agent. The coalitions in `skipped` stay NaN."""
     check_table_size(len(agents))
-    held = _by_observer(samples, agents)
+    held = by_observer(samples, agents)
     total = sum(map(len, held.values()))
     if total << len(agents) > MAX_EVALUATIONS:
         raise InputError(
@@ -54,7 +54,7 @@ def evaluate(
     return list(tables.values())
 
 
-def _by_observer(
+def by_observer(
     samples: Iterable[Any] | Mapping[Any, Iterable[Any]], agents: tuple[Any, ...]
 ) -> dict[int, list[Any]]:
     if not isinstance(samples, Mapping):

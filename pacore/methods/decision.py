@@ -36,7 +36,9 @@ class Payout:
         size = size + np.abs(self.shares).sum() * np.abs(self.game.grand[samples])
         if self.extra is not None:
             size = size + np.abs(self.extra[samples]).sum(axis=1)
-        return np.asarray((len(self.allocation) + self.game.roundings + 4) * EPSILON * size)
+        return np.asarray(
+            (len(self.allocation) + self.game.roundings + 4) * EPSILON * size + self.game.accuracy
+        )
 
     def rounding(self, samples: Ints, level: float | Floats) -> float:
         """The margin by which a tolerance covers these samples' excesses, however they are recomputed."""

@@ -8,6 +8,7 @@ residuals on the caller's data. Anything less raises `SolverError`.
 - `integer`: MILPs with a proven bound (HiGHS)
 - `projection`: the nearest point of a small polyhedron, to rounding (an active-set method)
 - `models`: CVXPY problems, solved by the above, or by Clarabel if they are not linear
+- `family` and `switching`: one model solved for many settings of its switches, with cuts from the duals
 - `deadline`: a time limit on all of them
 
 This module imports none of them, so that quick commands start quickly.

@@ -1,0 +1,115 @@
+"""What games without a table share: agents, samples of any kind, and coalitions given by name."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from pacore.arrays import MAX_VALUE, Floats, Ints
+from pacore.coalitions import agent_names
+from pacore.errors import InputError, listing
+from pacore.games.base import EVERYONE, Game, Rows
+from pacore.games.evaluation import by_observer
+
+Samples = Iterable[Any] | Mapping[Any, Iterable[Any]]
+Agents = Iterable[Any] | int | np.integer[Any]
+Coalition = str | Iterable[Any]  # "A+B" or ("A", "B")
+Allowed = Iterable[Coalition] | Callable[[tuple[Any, ...]], object]
+
+
+class PosedGame(Game):
+    """`players` are the agents as the user gave them, and `agents` are their names."""
+
+    def _pose(self, samples: Samples, agents: Agents, grand_value: float | None, savings: bool) -> list[Any]:
+        """Take the arguments that mean the same in each game, and return the samples in their order."""
+        self.players = tuple(range(agents) if isinstance(agents, int | np.integer) else agents)
+        self.agents = agent_names(self.players, len(self.players))
+        if len(self.agents) < 2:
+            raise InputError("A game of one agent has no group that could leave; give two agents or more.")
+        if grand_value is not None and not abs(grand_value) <= MAX_VALUE:
+            raise InputError(f"The grand value is {grand_value}; give a finite number.")
+        self.given_grand_value = None if grand_value is None else float(grand_value)
+        self.savings = bool(savings)
+        held = by_observer(samples, self.players)
+        if idle := [who for who, own in held.items() if not own]:
+            whose = "" if idle == [EVERYONE] else f" for {listing([self.agents[who] for who in idle])}"
+            raise InputError(f"There is no sample{whose}; give at least one.")
+        self.observers = np.repeat(list(held), [len(own) for own in held.values()])
+        self._labels = [Game.label(self, sample) for sample in range(len(self.observers))]
+        return [sample for own in held.values() for sample in own]
+
+    def label(self, sample: int) -> str:
+        return self._labels[sample]
+
+    def members_of(self, coalition: Coalition) -> Floats:
+        """1 for each member of a coalition, and 0 for the others."""
+        if isinstance(coalition, str):
+            names = [coalition] if coalition in self.agents else [n.strip() for n in coalition.split("+")]
+        elif isinstance(coalition, Iterable):
+            names = [str(name) for name in coalition]
+        else:
+            raise InputError(f"{coalition!r} is no coalition; give its members in a list or tuple.")
+        if unknown := sorted(set(names) - set(self.agents)):
+            raise InputError(f"A coalition names {listing(unknown)}; the agents are {listing(self.agents)}.")
+        return np.isin(self.agents, names).astype(np.float64)
+
+    def coalition_of(self, members: Floats) -> tuple[Any, ...]:
+        return tuple(self.players[i] for i in np.flatnonzero(members))
+
+    def gains_anywhere(self, payoffs: Floats, above: float, count: int) -> Rows:
+        samples = self.every_sample
+        each = max(1, count // len(samples))
+        return self.gains(samples, np.tile(payoffs, (len(samples), 1)), np.full(len(samples), above), each)
+
+    def _listed(self, allowed: Iterable[Coalition]) -> Floats:
+        """The proper coalitions of a list, with each agent alone, who can always leave."""
+        count = len(self.agents)
+        given = [self.members_of(each) for each in ([allowed] if isinstance(allowed, str) else allowed)]
+        return np.unique([*np.eye(count), *(each for each in given if 0 < each.sum() < count)], axis=0)
+
+    def _permits(self, predicate: Callable[[tuple[Any, ...]], object], coalition: tuple[Any, ...]) -> bool:
+        try:
+            return len(coalition) == 1 or bool(predicate(coalition))
+        except Exception as error:
+            raise InputError(
+                f"`allowed` failed for {'+'.join(map(str, coalition))} ({type(error).__name__}: {error})."
+            ) from error
+
+    def _set_grand(self, profits: Floats) -> None:
+        """Values that differ by no more than their accuracy are one value."""
+        if self.given_grand_value is not None:
+            profits = np.full(len(self.observers), self.sign * self.given_grand_value)
+        self.grand = profits if np.ptp(profits) > self.accuracy else np.full(len(profits), profits.min())
+
+    def _part(self, samples: Ints) -> Self:
+        """A copy with these samples' observers, labels and grand values, and none of what was derived."""
+        part = copy.copy(self)
+        for name in ("gains", "every_sample", "counts", "given_places", "constant_grand", "fingerprint"):
+            part.__dict__.pop(name, None)
+        part.observers, part.grand = self.observers[samples], self.grand[samples]
+        part._labels = [self._labels[sample] for sample in samples]
+        return part
+
+    def _declared(self) -> tuple[str, ...]:
+        said = ["A group's value is what it saves against its members acting alone."] if self.savings else []
+        if self.given_grand_value is not None:
+            said.append(
+                f"All agents together are worth {self.given_grand_value:.15g}, by the user's word alone."
+            )
+        return tuple(said)
+
+    def _tag(self, sample: int) -> str:
+        """What a sample's hash must tell apart besides its data. A model knows its agents by position."""
+        return repr(
+            (self.agents, int(self.observers[sample]), self.cost, self.savings, self.given_grand_value)
+        )
+
+
+def rows_of(samples: Ints, found: Iterable[list[tuple[Floats, float]]], agents: int) -> Rows:
+    """From each sample's coalitions with their profits."""
+    flat = [(sample, *row) for sample, own in zip(samples, found, strict=True) for row in own]
+    if not flat:
+        return Rows.none(agents)
+    sources, members, values = zip(*flat, strict=True)
+    return Rows(np.array(sources, dtype=np.int64), np.array(members), np.array(values))

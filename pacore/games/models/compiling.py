@@ -136,8 +136,8 @@ def _fault(problem: cp.Problem, joined: cp.Variable) -> str | None:
         where = "its objective" if whole is problem.objective else "a constraint"
         return (
             f"is not convex in `joined` and its variables together: in {where}, CVXPY's rules refuse "
-            f"{' '.join(str(part).split()):.{_MOST_SHOWN}}. `joined` is a variable, so it may multiply data but "
-            "no other variable: write x <= limit * joined in place of x * joined."
+            f"{' '.join(str(part).split()):.{_MOST_SHOWN}}. `joined` is a variable, so it may "
+            "multiply data but no other variable: write x <= limit * joined in place of x * joined."
         )
     if problem.is_mixed_integer() and not problem.is_lp():
         return "has integer variables and is not linear. Make it linear, or drop the integers."

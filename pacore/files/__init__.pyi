@@ -21,6 +21,7 @@ from .names import name_key as name_key
 from .names import name_order as name_order
 from .options import DEFAULTS as DEFAULTS
 from .options import ReadOptions as ReadOptions
+from .tables.loading import frame_table as frame_table
 from .tables.loading import read_table as read_table
 from .tables.numbers import MISSING as MISSING
 from .tables.numbers import looks_like_number as looks_like_number

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -47,6 +48,34 @@ def _read_parquet(path: Path, content: bytes, options: ReadOptions) -> Table:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{path} is a damaged Parquet file ({error}); write it again.") from None
+    return _typed_table(path, frame, options)
+
+
+def frame_table(frame: Any, name: str, options: ReadOptions = DEFAULTS) -> Table:
+    """A pandas or polars frame, read as its Parquet file would be. Messages call it `name`."""
+    if isinstance(frame, pl.DataFrame):
+        columns = [(title, frame[title]) for title in frame.columns]
+    else:
+        named_index = [title for title in frame.index.names if title not in (None, *frame.columns)]
+        columns = list((frame.reset_index(named_index) if named_index else frame).items())
+    series = [_polars_series(column).alias(str(title)) for title, column in columns]
+    if len({column.name for column in series}) < len(series):
+        raise InputError(f"{name} has two columns of one name; keep one.")
+    return _typed_table(Path(name), pl.DataFrame(series), options)
+
+
+def _polars_series(column: Any) -> pl.Series:
+    if isinstance(column, pl.Series):
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+            return pl.Series([None if cell is None else str(cell) for cell in column.to_list()])
+        return column.fill_nan(None) if column.dtype.is_float() else column
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
+    texts = column.astype(str).to_numpy(dtype=object, na_value=None)
+    return pl.Series(np.where(column.isna(), np.array(None), texts).tolist(), dtype=pl.String)
+
+
+def _typed_table(path: Path, frame: pl.DataFrame, options: ReadOptions) -> Table:
     cells = [
         column
         if column.dtype.is_numeric() or column.dtype == pl.Datetime

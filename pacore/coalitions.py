@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from pacore.arrays import Floats
 from pacore.errors import InputError, listing
 
+Agents = Iterable[object] | int  # their names, or their number
+
 # One value array of 30 agents takes 8 GiB.
 MAX_TABLE_AGENTS = 30
 
@@ -33,7 +35,7 @@ def agent_count(entries: int) -> int:
     return agents
 
 
-def agent_names(names: int | Iterable[object] | None, count: int) -> tuple[str, ...]:
+def agent_names(names: Agents | None, count: int) -> tuple[str, ...]:
     """The caller's names, checked, or "1" to "N" if she gives none, or only their number."""
     if not isinstance(names, Iterable):
         if names not in (None, count):

@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 from pacore import __version__
 from pacore.cli import energy, games, hedonic, plan, settle, solve
 from pacore.cli.output import ExitStatus, OutputError, show
-from pacore.errors import PacoreError, SolverError
+from pacore.errors import PacoreError, SolverError, on_command_line
 from pacore.progress import erase, track
 from pacore.wording import printable
 
@@ -57,6 +57,7 @@ def main(arguments: Sequence[str] | None = None, was_interrupted: Callable[[], b
     """Run one command and return its exit status. A failure is one message, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    spelling = on_command_line.set(True)
     try:
         with track("Working"):
             app(arguments, prog_name="pacore")
@@ -76,6 +77,8 @@ def main(arguments: Sequence[str] | None = None, was_interrupted: Callable[[], b
         return _fail(str(error), ExitStatus.UNEXPECTED)
     except BaseException as error:  # a panic in a Rust library is no Exception
         return _interrupted() if was_interrupted() else _unexpected(error)
+    finally:
+        on_command_line.reset(spelling)
     return 0
 
 

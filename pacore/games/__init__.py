@@ -2,8 +2,11 @@
 
 - `base`: the two questions, as the class `Game`
 - `tabulated`: games that know each coalition's largest value, b(S)
-- `sampled`: tables of samples, and `evaluation` to fill them from a user's function
 - `models`: games with no table, given by a CVXPY model or by a user's own search
+- `sampled`: tables of samples; `frames` matches their labels, and `archive` saves them
+- `evaluation`: filling the tables from a user's function, with a `checkpoint`
+- `observations`: a caller's agents and samples; `copies`: private samples that are not independent
+- `declarations`: certain, forbidden and allowed coalitions
 - `summary`: what agents disclose in place of their samples
 - `sharded`: any game, searched by other processes or machines
 - `reading`: games from files

@@ -1,11 +1,13 @@
 """Games from files."""
 
+from os import PathLike
 from pathlib import Path
 
 from pacore.errors import InputError, listing
 from pacore.files import ReadOptions, read_samples
 from pacore.files.options import DEFAULTS
-from pacore.games.declarations import Coalitions
+from pacore.games.archive import is_archive, load_archive
+from pacore.games.declarations import Allowed, Coalitions, listed
 from pacore.games.sampled import SampledGame
 from pacore.games.summary import Summary, SummaryGame, summarize
 from pacore.saving import FilePath
@@ -18,9 +20,18 @@ def read_game(
     cost: bool = False,
     certain: Coalitions = (),
     forbidden: Coalitions = (),
+    allowed: Allowed = None,
     options: ReadOptions = DEFAULTS,
 ) -> SampledGame | SummaryGame:
-    """A table, a .npy file, a folder with one NAME.npy per agent, or the agents' summaries."""
+    """A table, a .npy file, a folder with one NAME.npy per agent, a saved game or the agents' summaries.
+
+    The keywords are those of `SampledGame`. A saved game keeps its own, and takes these in addition.
+    """
+    if odd := [each for each in (path, *more_paths) if not isinstance(each, str | PathLike)]:
+        raise InputError(
+            f"read_game takes paths, not a {type(odd[0]).__name__}. Give each file as its own argument, "
+            "or make a game of arrays and frames with SampledGame."
+        )
     paths = [Path(each) for each in (path, *more_paths)]
     if paths[0].is_dir() and not more_paths and not any(paths[0].glob("*.npy")):
         paths = sorted(paths[0].glob("*.json")) or paths
@@ -30,16 +41,24 @@ def read_game(
                 f"Several files must all be summaries, and {listing(tables)} is not one. Put all samples "
                 "in one table with an observer column, or run `pacore summarize` on each agent's file."
             )
-        file = read_samples(path, options)
+        if is_archive(path):
+            values, saved = load_archive(path)
+            agents, private, cost = saved.agents, saved.private, cost or saved.cost
+            grand_value = saved.grand_value if grand_value is None else grand_value
+            certain, forbidden = [*saved.certain, *listed(certain)], [*saved.forbidden, *listed(forbidden)]
+        else:
+            file = read_samples(path, options)
+            values, agents, private = list(file.values), file.agents, file.private
         try:
             return SampledGame(
-                file.values,
-                file.private,
-                agents=file.agents,
+                values,
+                private,
+                agents=agents,
                 grand_value=grand_value,
                 cost=cost,
                 certain=certain,
                 forbidden=forbidden,
+                allowed=allowed,
             )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
@@ -49,6 +68,7 @@ def read_game(
         or grand_value not in (None, game.sign * game.grand[0])
         or certain
         or forbidden
+        or allowed is not None
     ):
         raise InputError(
             "The summaries have already fixed the coalitions, the grand value and whether values are costs. "

@@ -2,24 +2,31 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pacore.arrays import MAX_VALUE, Floats, Ints, as_floats
-from pacore.coalitions import agent_count, agent_names, indicators, label
+from pacore.arrays import MAX_VALUE, Floats, Ints
+from pacore.coalitions import Agents, agent_count, agent_names, check_table_size, indicators, label, members
 from pacore.compiled import on_all_cores
-from pacore.errors import InputError
+from pacore.display import frame
+from pacore.errors import InputError, argument
+from pacore.games.archive import Terms, save_archive
 from pacore.games.base import EVERYONE, Rows
-from pacore.games.declarations import Coalitions, declared_masks
-from pacore.games.evaluation import ValueFunction, evaluate
+from pacore.games.copies import MOST_COMPARED, refuse_copies, row_codes
+from pacore.games.declarations import Allowed, Coalitions, declared_masks
+from pacore.games.evaluation import Evaluator, ValueFunction
 from pacore.games.extremes import Table, is_native, raise_to_maxima, row_chunks
 from pacore.games.fingerprint import Fingerprint, name_order, row_digests
+from pacore.games.frames import as_table, coalition_columns, one_table, private_tables
+from pacore.games.observations import Samples, by_observer, players_and_names
 from pacore.games.tabulated import TabulatedGame, hide_unseen, masks_of, reordered, sees
+from pacore.saving import FilePath
 from pacore.scan import worst_per_sample
 
 MAX_SAMPLES = 10**8
@@ -27,17 +34,24 @@ MAX_SAMPLES = 10**8
 # Smaller tables are copied, so that a caller may reuse the arrays. Larger ones must stay as they are.
 _COPIED_ENTRIES = 1 << 24
 
+# Two agents' samples are compared on this many of the coalitions that both see.
+_COMPARED_COALITIONS = 16
+
 
 class SampledGame(TabulatedGame):
     """Samples of every coalition's value. Make one with `shared`, `private` or `from_function`.
 
-    A row has 2^N entries in bitmask order: bit i of the index is agent i. Entry 0 is ignored.
-    All three take these keywords:
+    An array's row has 2^N entries in bitmask order: bit i of the index is agent i, and entry 0 is ignored.
+    A pandas or polars frame names each column's coalition, as in "A+B". All three take these keywords:
 
-    - `agents`: the names; "1" to "N" by default.
-    - `grand_value`: a fixed value for all agents together, in place of each row's last entry.
+    - `agents`: the names, or their number. By default a frame's own, or "1" to "N".
+    - `grand_value`: a fixed value for all agents together, in place of each sample's own.
     - `cost`: the values are costs, so that an allocation says what each agent pays.
     - `certain`, `forbidden`: coalitions such as "A+B" whose value never varies, or that cannot form.
+    - `allowed`: the only coalitions that can form besides single agents, as a list or a predicate.
+
+    >>> SampledGame.shared({"A": [1.0, 1.4], "B": [2.0, 1.7], "A+B": [5, 5]})
+    <SampledGame: 2 agents, 2 shared samples of profits>
     """
 
     def __init__(
@@ -45,11 +59,12 @@ class SampledGame(TabulatedGame):
         tables: Sequence[ArrayLike],
         private: bool,
         *,
-        agents: Iterable[object] | None = None,
+        agents: Agents | None = None,
         grand_value: float | None = None,
         cost: bool = False,
         certain: Coalitions = (),
         forbidden: Coalitions = (),
+        allowed: Allowed = None,
     ) -> None:
         arrays = [as_table(table) for table in tables]
         self._is_small = sum(array.size for array in arrays) <= _COPIED_ENTRIES
@@ -62,7 +77,7 @@ class SampledGame(TabulatedGame):
             raise InputError("A game of one agent has no group that could leave; give two agents or more.")
         self.agents, self.cost = agent_names(agents, count), bool(cost)
         self._tables = dict(zip(range(count) if private else [EVERYONE], arrays, strict=True))
-        self.certain, self.forbidden = declared_masks(certain, forbidden, self.agents)
+        self.certain, self.forbidden = declared_masks(certain, forbidden, allowed, self.agents)
         for observer in self._tables:
             self._check_shape(observer)
         self._number_samples()
@@ -70,43 +85,121 @@ class SampledGame(TabulatedGame):
         self.given_grand_value = None if grand_value is None else float(grand_value)
         self.envelope  # noqa: B018  # the pass that finds it also refuses bad values
         self._check_certain()
+        if private:
+            refuse_copies(self.agents, self._seen_by_both)
 
     @classmethod
-    def shared(cls, values: ArrayLike, **keywords: Any) -> Self:
-        """Every agent saw every row of `values`, of shape (K, 2^N)."""
-        return cls([values], private=False, **keywords)
+    def shared(
+        cls,
+        values: Any,
+        *,
+        agents: Agents | None = None,
+        grand_value: float | None = None,
+        cost: bool = False,
+        certain: Coalitions = (),
+        forbidden: Coalitions = (),
+        allowed: Allowed = None,
+    ) -> Self:
+        """Every agent saw every row of `values`: a (K, 2^N) array, or columns named by coalition."""
+        table, agents = one_table(values, agents)
+        return cls(
+            [table],
+            False,
+            agents=agents,
+            grand_value=grand_value,
+            cost=cost,
+            certain=certain,
+            forbidden=forbidden,
+            allowed=allowed,
+        )
 
     @classmethod
-    def private(cls, values: Sequence[ArrayLike], **keywords: Any) -> Self:
-        """Agent i alone drew values[i], of shape (K_i, 2^N). Coalitions without her are ignored."""
-        return cls(list(values), private=True, **keywords)
+    def private(
+        cls,
+        values: Any,
+        *,
+        agents: Agents | None = None,
+        grand_value: float | None = None,
+        cost: bool = False,
+        certain: Coalitions = (),
+        forbidden: Coalitions = (),
+        allowed: Allowed = None,
+    ) -> Self:
+        """Each agent drew her own samples, independently of the others. Coalitions without her are ignored.
+
+        `values` holds one table per agent, in a list or by name, or is one frame with an observer column.
+        """
+        tables, agents = private_tables(values, agents)
+        return cls(
+            tables,
+            True,
+            agents=agents,
+            grand_value=grand_value,
+            cost=cost,
+            certain=certain,
+            forbidden=forbidden,
+            allowed=allowed,
+        )
 
     @classmethod
     def from_function(
         cls,
         value: ValueFunction,
-        samples: Iterable[Any] | Mapping[Any, Iterable[Any]],
-        agents: Iterable[Any] | int | np.integer[Any],
+        samples: Samples,
+        agents: Agents,
         *,
         grand_value: float | None = None,
+        cost: bool = False,
+        certain: Coalitions = (),
         forbidden: Coalitions = (),
+        allowed: Allowed = None,
         executor: Executor | None = None,
-        **keywords: Any,
+        checkpoint: FilePath | None = None,
     ) -> Self:
         """Tabulate `value(coalition, sample)`, where `coalition` is a tuple of entries of `agents`.
 
-        `agents=N` stands for 0 to N - 1. `samples` is one collection that all share, or a mapping from each
-        agent to her own. With an `executor`, its workers make the calls.
+        `samples` is one collection that all share, or a mapping from each agent to her own. A frame's samples
+        are its rows. With `agents=N` the function gets positions from 0, and results name them "1" to "N".
+
+        With an `executor`, its workers make the calls. With a `checkpoint` file, finished samples are kept
+        there, and the same call goes on from them after a failure.
+
+        >>> SampledGame.from_function(lambda group, wind: max(len(group) * wind - 1, 0), [0.8, 1.5], agents=3)
+        <SampledGame: 3 agents, 2 shared samples of profits>
         """
-        players = tuple(range(agents) if isinstance(agents, int | np.integer) else agents)
-        names = agent_names(players, len(players))
-        forbidden = [forbidden] if isinstance(forbidden, str) else list(forbidden)
-        skipped = set(declared_masks((), forbidden, names)[1].tolist())
-        if grand_value is not None:
-            skipped.add(2 ** len(players) - 1)
-        tables = evaluate(value, samples, players, skipped, executor)
-        private = isinstance(samples, Mapping)
-        return cls(tables, private, agents=names, grand_value=grand_value, forbidden=forbidden, **keywords)
+        if not callable(value):
+            raise InputError(f"value is a {type(value).__name__}; give a function value(coalition, sample).")
+        if executor is not None and not hasattr(executor, "submit"):
+            raise InputError(f"executor is {executor!r}; give a concurrent.futures.Executor.")
+        players, names = players_and_names(agents)
+        check_table_size(len(names))
+        known, banned = (
+            each.tolist() for each in declared_masks(certain, forbidden, allowed, names, players)
+        )
+        skipped = frozenset(banned if _checked_grand(grand_value) is None else [*banned, 2 ** len(names) - 1])
+        held = by_observer(samples, players, names)
+        return cls(
+            Evaluator(value, players, names, skipped).tables(held, executor, checkpoint),
+            isinstance(samples, Mapping),
+            agents=names,
+            grand_value=grand_value,
+            cost=cost,
+            certain=[members(mask, names) for mask in known],
+            forbidden=[members(mask, names) for mask in banned],
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write the whole game to a .npz file, which `pacore.read_game` and the commands open."""
+        certain, forbidden = (
+            tuple(members(mask, self.agents) for mask in masks) for masks in (self.certain, self.forbidden)
+        )
+        terms = Terms(self.agents, self.is_private, self.cost, self.given_grand_value, certain, forbidden)
+        save_archive(path, list(self._tables.values()), terms)
+
+    def to_frame(self, library: str = "polars") -> Any:
+        """A "polars" or "pandas" frame with a row for each sample and a column for each coalition."""
+        columns = coalition_columns(self._tables, self.agents)
+        return frame(columns | {"+".join(self.agents): self.sign * self.grand}, library)
 
     def worth(self, samples: Ints, members: Floats) -> Floats:
         masks, values = masks_of(members), np.empty(len(samples))
@@ -258,9 +351,7 @@ class SampledGame(TabulatedGame):
 
     def _grand_values(self, grand_value: float | None) -> Floats:
         if grand_value is not None:
-            if not abs(grand_value) <= MAX_VALUE:
-                raise InputError(f"The grand value is {grand_value}; give a finite number.")
-            return np.full(len(self.observers), float(grand_value))
+            return np.full(len(self.observers), _checked_grand(grand_value))
         for observer in self._tables:
             self._check_column(observer, 2 ** len(self.agents) - 1)
         return np.concatenate([table[:, -1] for table in self._tables.values()], dtype=np.float64)
@@ -274,7 +365,9 @@ class SampledGame(TabulatedGame):
         if math.isfinite(column[row]):
             remedy = f"Values may reach {MAX_VALUE:g}; use a larger unit"
         elif mask == 2 ** len(self.agents) - 1:
-            remedy += ", or give one value for all samples with --grand-value (grand_value= in Python)"
+            remedy += f", or give one value for all samples with {argument('grand_value')}"
+        elif np.isnan(column).all():
+            remedy = f"No sample has a value for it; give them, or declare it with {argument('forbidden')}"
         place = f"Coalition {label(mask, self.agents)} is {column[row]} in sample {row + 1}"
         raise InputError(f"{place} of {self._whose(observer)}. {remedy}.")
 
@@ -286,17 +379,28 @@ class SampledGame(TabulatedGame):
             if np.ptp(np.concatenate(seen)) > 0:
                 raise InputError(
                     f"Coalition {label(mask, self.agents)} is declared certain, but its value varies between "
-                    "samples. Leave it out of `certain`."
+                    f"samples. Leave it out of {argument('certain')}."
                 )
 
+    def _seen_by_both(self, i: int, j: int) -> tuple[Ints, Ints]:
+        """A hash of what each sample of two agents says about some coalitions that hold both."""
+        size, tables = 2 ** len(self.agents), (self._tables[i], self._tables[j])
+        if size == 4 and all(np.isfinite(table[:MOST_COMPARED, 1:3]).all() for table in tables):
+            masks = np.array([1, 2])  # two agents have no such coalition, but copies agree on the others too
+        else:
+            masks = np.linspace(0, size - 1, _COMPARED_COALITIONS).astype(np.int64) | 1 << i | 1 << j
+            masks = masks[~np.isin(masks, self.forbidden)]
+            masks = masks if self.given_grand_value is None else masks[masks != size - 1]
+        hers, theirs = (np.take(table[:MOST_COMPARED], np.unique(masks), axis=1) for table in tables)
+        return row_codes(hers.astype(np.float64)), row_codes(theirs.astype(np.float64))
 
-def as_table(values: ArrayLike) -> Table:
-    if np.ma.is_masked(values):
-        values = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
-    is_real = isinstance(values, np.ndarray) and values.dtype.kind in "fiu"
-    table = np.asarray(values) if is_real else as_floats(values, "The samples")
-    if table.shape == (0,):
-        return table.reshape(0, 4)  # so that the message is about the missing rows
-    if table.ndim != 2:
-        raise InputError(f"The samples have shape {table.shape}; give one row of 2^N values per sample.")
-    return table
+
+def _checked_grand(grand_value: object) -> float | None:
+    if grand_value is None:
+        return None
+    number = (
+        grand_value.item() if isinstance(grand_value, np.ndarray) and not grand_value.ndim else grand_value
+    )
+    if not isinstance(number, Real) or not abs(float(number)) <= MAX_VALUE:
+        raise InputError(f"The grand value is {grand_value!r}; give one finite number.")
+    return float(number)

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pacore.arrays import MAX_VALUE, Floats, Ints
-from pacore.coalitions import agent_names, indicators
+from pacore.coalitions import Agents, agent_count, agent_names, indicators
 from pacore.errors import InputError, listing
 from pacore.games.base import Rows
 from pacore.games.fingerprint import Fingerprint, digest, name_order
-from pacore.games.sampled import MAX_SAMPLES, SampledGame, as_table
+from pacore.games.frames import one_table
+from pacore.games.sampled import MAX_SAMPLES, SampledGame
 from pacore.games.tabulated import TabulatedGame, masks_of, reordered, sees
 from pacore.saving import FilePath, load_document, save_document, validated
 from pacore.scan import worst_coalitions
@@ -73,17 +73,25 @@ class Summary:
 
 
 def summarize(
-    values: ArrayLike,
+    values: Any,
     agent: object,
-    agents: Iterable[object],
+    agents: Agents | None = None,
     *,
     grand_value: float | None = None,
     cost: bool = False,
 ) -> Summary:
-    """Reduce one agent's own samples, of shape (K_i, 2^N), to all that fixed payoffs depend on."""
-    agent, names = str(agent), tuple(map(str, agents))
+    """Reduce one agent's own samples to all that fixed payoffs depend on.
+
+    `values` is an array of shape (K_i, 2^N) in bitmask order, or columns named by coalition.
+
+    >>> summarize({"A": [1.0, 1.4], "A+B": [5, 5]}, "A").extremes
+    (1.4,)
+    """
+    agent = str(agent)
+    table, agents = one_table(values, agents, agent)
+    names = agent_names(agents, agent_count(table.shape[1]))
     _check_agent(agent, names)
-    observer, table = names.index(agent), as_table(values)
+    observer = names.index(agent)
     # The others stand in with her first row, which changes nothing that she reports.
     stand_in = np.nan_to_num(table[:1].astype(np.float64), posinf=0, neginf=0).clip(-MAX_VALUE, MAX_VALUE)
     tables = [table if i == observer else stand_in for i in range(len(names))]

@@ -19,7 +19,7 @@ def spoilt(row, mask, value):
         (lambda: SampledGame.shared(spoilt(2, 5, np.nan), agents="ABC"), r"A\+C is nan in sample 3"),
         (lambda: SampledGame.shared(spoilt(0, 1, -np.inf)), "1 is -inf in sample 1"),
         (lambda: SampledGame.shared(spoilt(0, 1, np.inf), cost=True), "1 is inf in sample 1"),
-        (lambda: SampledGame.shared(spoilt(4, 7, np.nan)), "sample 5.*--grand-value"),
+        (lambda: SampledGame.shared(spoilt(4, 7, np.nan)), "sample 5.*grand_value="),
         (lambda: SampledGame.shared(spoilt(0, 1, 1e200)), "larger unit"),
         (lambda: SampledGame.shared(np.ma.masked_equal(spoilt(1, 2, 7), 7)), "2 is nan in sample 2"),
         (lambda: SampledGame.private([spoilt(0, 2, 1), spoilt(1, 2, np.nan), spoilt(0, 2, 1)]), "agent 2's"),

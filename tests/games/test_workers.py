@@ -42,7 +42,7 @@ def product(coalition, sample):
 
 
 def test_any_executor_evaluates_a_function():
-    samples = {name: np.arange(300.0) + i for i, name in enumerate("ABC")}
+    samples = {name: np.arange(300.0) + i / 3 for i, name in enumerate("ABC")}
     with ThreadPoolExecutor(2) as executor:
         game = pacore.SampledGame.from_function(product, samples, "ABC", executor=executor)
     assert game.fingerprint == pacore.SampledGame.from_function(product, samples, "ABC").fingerprint

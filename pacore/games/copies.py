@@ -26,7 +26,7 @@ def refuse_copies(agents: Sequence[str], codes: Callable[[int, int], tuple[Ints,
         if _are_copies(*codes(i, j)):
             raise InputError(
                 f"Agents {agents[i]} and {agents[j]} hold copies of the same samples, and private samples "
-                "must be independent. Give each sample once, as shared samples, or deal each to one agent only."
+                "must be independent. Give each sample once, as shared samples, or deal each to one agent."
             )
 
 

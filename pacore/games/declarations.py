@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.coalitions import check_table_size, label
+from pacore.coalitions import check_table_size, label, split_label
 from pacore.errors import InputError, listing
 
 Coalitions = Iterable[str | Iterable[object]]  # each as "A+B" or as ("A", "B")
@@ -40,23 +40,13 @@ def declared_masks(
 
 def masks_in(coalitions: Coalitions, kind: str, agents: Sequence[str], players: Sequence[Any]) -> set[int]:
     """The bitmasks of a declared list of proper coalitions."""
-    spelt, masks = [str(player) for player in players], set()
+    masks = set()
     for coalition in listed(coalitions):
-        if spelt != list(agents) and (isinstance(coalition, str) or str in map(type, _entries(coalition))):
-            raise InputError(
-                f"The {kind} coalition {coalition!r} is ambiguous: your function counts the agents from 0, "
-                "and results name them from 1. Write it as your function gets it, such as (0, 1)."
-            )
-        names = _names_in(coalition, spelt)
-        if unknown := [name for name in names if name not in spelt]:
-            raise InputError(
-                f"A declared coalition names {listing(unknown)}; the agents are {listing(spelt)}."
-            )
-        if kind == "allowed" and len(set(names)) == len(agents):
-            continue
-        if not 0 < len(set(names)) < len(agents):
-            raise InputError(f"The {kind} coalition {'+'.join(names)!r} must hold some agents, but not all.")
-        masks.add(sum(1 << spelt.index(name) for name in set(names)))
+        inside = positions_in(coalition, agents, players)
+        if 0 < len(inside) < len(agents):
+            masks.add(sum(1 << i for i in inside))
+        elif kind != "allowed":
+            raise InputError(f"The {kind} coalition {coalition!r} must hold some agents, but not all.")
     return masks
 
 
@@ -66,14 +56,18 @@ def listed(coalitions: Coalitions) -> list[str | Iterable[object]]:
     return [coalitions] if isinstance(coalitions, str) else list(coalitions)
 
 
-def _names_in(coalition: object, agents: Sequence[str]) -> list[str]:
-    """The members of "A+B" or of ("A", "B")."""
-    if isinstance(coalition, str):
-        return [coalition] if coalition in agents else [name.strip() for name in coalition.split("+")]
-    return [str(name) for name in _entries(coalition)]
-
-
-def _entries(coalition: object) -> Iterable[object]:
+def positions_in(coalition: object, agents: Sequence[str], players: Sequence[Any]) -> list[int]:
+    """Where the members of "A+B" or of ("A", "B") stand among the agents."""
     if not isinstance(coalition, Iterable):
-        raise InputError(f'{coalition!r} is no coalition; write each like "A+B" or ("A", "B"), in a list.')
-    return coalition
+        raise InputError(f'{coalition!r} is no coalition; write each like "A+B" or ("A", "B").')
+    spelt, entries = [str(player) for player in players], list(coalition)
+    if isinstance(coalition, str):
+        entries = [coalition] if coalition in spelt else split_label(coalition)
+    if spelt != list(agents) and any(isinstance(entry, str) for entry in entries):
+        raise InputError(
+            f"The coalition {coalition!r} is ambiguous: your function counts the agents from 0, and results "
+            "name them from 1. Write it with positions from 0, such as (0, 1)."
+        )
+    if unknown := [entry for entry in entries if str(entry) not in spelt]:
+        raise InputError(f"A coalition names {listing(unknown)}; the agents are {listing(spelt)}.")
+    return sorted({spelt.index(str(entry)) for entry in entries})

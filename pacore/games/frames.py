@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Floats, as_floats
-from pacore.coalitions import Agents, agent_names, check_table_size, label
+from pacore.coalitions import Agents, agent_names, check_table_size, label, split_label
 from pacore.errors import InputError, listing
 from pacore.files.names import matching_key, name_key, name_order
 from pacore.games.base import EVERYONE
@@ -116,12 +116,10 @@ def _columns(values: Any) -> Columns | None:
 
 
 def _members(title: object, agents: Sequence[str] = ()) -> list[str]:
-    from pacore.files.games.spellings import split
-
     if isinstance(title, Iterable) and not isinstance(title, str):
         # pandas pads the shorter tuples among a frame's labels with NaN.
         return [str(name) for name in title if name == name and name not in (None, "")]
-    return [str(title)] if str(title) in agents else split(str(title))
+    return [str(title)] if str(title) in agents else split_label(str(title))
 
 
 def _kind(title: object) -> str:

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from pacore.arrays import MAX_VALUE, Floats, Ints
-from pacore.coalitions import agent_names
-from pacore.errors import InputError, listing
-from pacore.games.base import EVERYONE, Game, Rows
-from pacore.games.evaluation import by_observer
+from pacore.errors import InputError
+from pacore.games.base import Game, Rows
+from pacore.games.declarations import positions_in
+from pacore.games.observations import by_observer, players_and_names
 
 Samples = Iterable[Any] | Mapping[Any, Iterable[Any]]
 Agents = Iterable[Any] | int | np.integer[Any]
@@ -23,18 +23,14 @@ class PosedGame(Game):
 
     def _pose(self, samples: Samples, agents: Agents, grand_value: float | None, savings: bool) -> list[Any]:
         """Take the arguments that mean the same in each game, and return the samples in their order."""
-        self.players = tuple(range(agents) if isinstance(agents, int | np.integer) else agents)
-        self.agents = agent_names(self.players, len(self.players))
+        self.players, self.agents = players_and_names(agents)
         if len(self.agents) < 2:
             raise InputError("A game of one agent has no group that could leave; give two agents or more.")
         if grand_value is not None and not abs(grand_value) <= MAX_VALUE:
             raise InputError(f"The grand value is {grand_value}; give a finite number.")
         self.given_grand_value = None if grand_value is None else float(grand_value)
         self.savings = bool(savings)
-        held = by_observer(samples, self.players)
-        if idle := [who for who, own in held.items() if not own]:
-            whose = "" if idle == [EVERYONE] else f" for {listing([self.agents[who] for who in idle])}"
-            raise InputError(f"There is no sample{whose}; give at least one.")
+        held = by_observer(samples, self.players, self.agents)
         self.observers = np.repeat(list(held), [len(own) for own in held.values()])
         self._labels = [Game.label(self, sample) for sample in range(len(self.observers))]
         return [sample for own in held.values() for sample in own]
@@ -44,15 +40,8 @@ class PosedGame(Game):
 
     def members_of(self, coalition: Coalition) -> Floats:
         """1 for each member of a coalition, and 0 for the others."""
-        if isinstance(coalition, str):
-            names = [coalition] if coalition in self.agents else [n.strip() for n in coalition.split("+")]
-        elif isinstance(coalition, Iterable):
-            names = [str(name) for name in coalition]
-        else:
-            raise InputError(f"{coalition!r} is no coalition; give its members in a list or tuple.")
-        if unknown := sorted(set(names) - set(self.agents)):
-            raise InputError(f"A coalition names {listing(unknown)}; the agents are {listing(self.agents)}.")
-        return np.isin(self.agents, names).astype(np.float64)
+        inside = positions_in(coalition, self.agents, self.players)
+        return np.isin(range(len(self.agents)), inside).astype(np.float64)
 
     def coalition_of(self, members: Floats) -> tuple[Any, ...]:
         return tuple(self.players[i] for i in np.flatnonzero(members))

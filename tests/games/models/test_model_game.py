@@ -162,7 +162,7 @@ def test_a_group_without_a_solution_cannot_leave():
     game = pacore.ModelGame(covering, [np.array([0.0, 1.0, 3.0])], 3)
     rows = game.gains(game.every_sample, np.zeros((1, 3)), np.array([-np.inf]), 8)
     assert sorted(rows.members.tolist()) == [[0, 0, 1], [0, 1, 0], [0, 1, 1], [1, 0, 1]]
-    with pytest.raises(pacore.InputError, match="sample 1 is infeasible for 0 alone"):
+    with pytest.raises(pacore.InputError, match="sample 1 is infeasible for 1 alone"):
         pacore.certify(game)
 
 

@@ -13,7 +13,7 @@ from .concepts import nucleolus as nucleolus
 from .concepts import prenucleolus as prenucleolus
 from .concepts import shapley as shapley
 from .cores.compression import compress as compress
-from .cores.compression import feasibility_problem as feasibility_problem
+from .cores.feasibility import feasibility_problem as feasibility_problem
 from .cores.scenario import ScenarioCore as ScenarioCore
 from .errors import InputError as InputError
 from .errors import PacoreError as PacoreError

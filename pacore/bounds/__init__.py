@@ -14,6 +14,7 @@ array([[0.039, 0.004],
 from pacore.bounds.binomial import a_priori, a_priori_beta, clopper_pearson, kl_upper, order_statistic
 from pacore.bounds.budgets import single_allocation_a_priori, whole_core_a_priori, worst_case
 from pacore.bounds.checks import MAX_SAMPLES
+from pacore.bounds.growth import growth, pooled_growth
 from pacore.bounds.pooling import pooled, pooled_a_priori, pooled_worst_case, pooling_groups
 from pacore.bounds.scenario import compression, relaxed, relaxed_upper, single_allocation, wait_and_judge
 from pacore.bounds.sizing import samples_needed, support_dimension
@@ -26,6 +27,7 @@ __all__ = [
     "a_priori_beta",
     "clopper_pearson",
     "compression",
+    "growth",
     "kl_upper",
     "order_statistic",
     "per_agent",
@@ -33,6 +35,7 @@ __all__ = [
     "per_agent_a_priori_beta",
     "pooled",
     "pooled_a_priori",
+    "pooled_growth",
     "pooled_worst_case",
     "pooling_groups",
     "relaxed",

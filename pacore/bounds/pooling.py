@@ -31,11 +31,11 @@ class _Group:
     beta: float
 
     def risk(self, bound: Bound, s: int) -> float:
-        return _members_risk(bound(s, self.tuples, self.beta), len(self.members))
+        return members_risk(bound(s, self.tuples, self.beta), len(self.members))
 
 
 @remembered
-def _members_risk(tuple_risk: float, members: int) -> float:
+def members_risk(tuple_risk: float, members: int) -> float:
     if members == 1 or tuple_risk in (0, 1):
         return tuple_risk
     return float_above(-members * mp.expm1(mp.log1p(-tuple_risk) / members))

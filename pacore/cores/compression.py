@@ -1,82 +1,93 @@
 """Compressions: samples that give the same scenario core as all of them."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import cvxpy as cp
 import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints, frozen
 from pacore.coalitions import indicators
-from pacore.cores.polytope import CoreLP, Polytope, rationality, rounding
+from pacore.cores.feasibility import SideConstraints, kept_by
+from pacore.cores.polytope import CoreLP, Polytope, rounding
 from pacore.cores.scenario import ScenarioCore
+from pacore.display import Result
 from pacore.errors import InputError, check_choice, listing
 from pacore.games.base import NO_SAMPLE, Game
 from pacore.games.tabulated import TabulatedGame, sees, tabulated
 from pacore.progress import track
 from pacore_solvers.program import Status
 
-METHODS = ("coordinated", "argmax", "distributed", "nonnegative")
+METHODS = ("coordinated", "argmax", "distributed", "nonnegative", "feasibility")
 
 # The coordinated compression solves about one LP per coalition.
 MAX_COORDINATED_AGENTS = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Compression:
-    """`samples` are numbered across all observers; `sizes` says how many each observer holds.
+@dataclass(frozen=True, eq=False, repr=False)
+class Compression(Result):
+    """`samples` are numbered from 0 across all observers; `sizes` says how many each observer holds.
 
-    No other sample gains more than `tolerance`, which is 0 or rounding, anywhere in their core.
+    No other sample gains more than `tolerance`, which is 0 or rounding, anywhere in their core. `labels` name
+    the samples as a certificate does.
     """
 
     method: str
     samples: Ints
     sizes: tuple[int, ...]
     tolerance: float
+    labels: tuple[str, ...]
+
+    def _columns(self) -> dict[str, Any]:
+        return {"index": self.samples, "sample": self.labels}
+
+    def __repr__(self) -> str:
+        return f"<Compression {self.method}: {len(self.samples):,} samples, sizes={self.sizes}>"
 
 
-def compress(game: Game, method: str | None = None) -> Compression:
-    """A compression of the scenario core.
+def compress(
+    game: Game, method: str | None = None, *, constraints: SideConstraints | None = None
+) -> Compression:
+    """Samples that give the same scenario core as all of them.
 
-    - "distributed": Algorithm 1 of Pantazis et al. (2024). With x free each of its problems is feasible,
+    - "feasibility": Algorithm 1 of Pantazis et al. (2024), by solving each agent's CVXPY problems. It takes
+      `constraints`, a function from the allocation to convex CVXPY constraints, and then keeps the samples
+      that shape the part of the core that meets them.
+    - "distributed": what Algorithm 1 gives without constraints. Each of its problems is then feasible,
       so each agent keeps one arg-max sample per coalition.
     - "nonnegative": Algorithm 1 with x >= 0, which holds in the core if no agent alone has a negative b_i.
     - "argmax": one arg-max sample per coalition, among all agents.
     - "coordinated": only the samples that shape the joint core, so that none can be left out. An empty
       core has no shape, and gets "argmax".
 
-    The default is "coordinated" for up to 12 agents, and "argmax" beyond.
+    The default is "feasibility" with constraints, else "coordinated" for up to 12 agents and "argmax" beyond.
+
+    >>> from pacore import SampledGame
+    >>> game = SampledGame.shared({"A": [1, 2, 0], "B": [3, 1, 1], "A+B": [9, 9, 9]})
+    >>> compress(game).samples, compress(game, "feasibility", constraints=lambda x: [x[1] >= 4]).samples
+    (array([0, 1]), array([1]))
     """
     game, tolerance = tabulated(game, "A compression"), 0.0
     few = len(game.agents) <= MAX_COORDINATED_AGENTS
-    method = method or ("coordinated" if few else "argmax")
+    if method is None:
+        method = "feasibility" if constraints is not None else "coordinated" if few else "argmax"
     check_choice("compression", method, METHODS)
+    if constraints is not None and method != "feasibility":
+        raise InputError(f"The {method} compression takes no constraints; use the feasibility compression.")
     if method == "coordinated" and not few:
         raise InputError(
             f"The coordinated compression takes up to {MAX_COORDINATED_AGENTS} agents; use argmax."
         )
-    if method in ("distributed", "nonnegative"):
+    if method == "feasibility":
+        samples = np.concatenate([kept_by(game, observer, constraints) for observer in game.holders])
+    elif method in ("distributed", "nonnegative"):
         samples = np.concatenate([_algorithm_1(game, observer, method) for observer in game.holders])
     elif method == "coordinated" and not (polytope := ScenarioCore(game).polytope).empty:
         samples, tolerance = _coordinated(game, polytope)
     else:
         samples = game.sources(game.uncertain)
     samples = np.unique(samples)
-    return Compression(method, frozen(samples), game.held(samples), tolerance)
-
-
-def feasibility_problem(game: Game, agent: str, coalition: int, nonnegative: bool = False) -> cp.Problem:
-    """Line 5 of Algorithm 1: can the bitmask `coalition` be tight while all this agent's rows hold?"""
-    game = tabulated(game, "Algorithm 1")
-    check_choice("agent", agent, game.agents)
-    observer = game.agents.index(agent)
-    maxima = game.maxima(observer) if game.is_private else game.envelope
-    own = np.flatnonzero(maxima > -np.inf)
-    own = own[sees(observer, own)]
-    if coalition not in own:
-        raise InputError(f"The bitmask {coalition} is not a proper coalition that holds {agent}.")
-    x = cp.Variable(len(game.agents), nonneg=nonnegative)
-    tight = indicators(coalition, x.size) @ x == maxima[coalition]
-    return cp.Problem(cp.Minimize(0), [tight, rationality(x, own, maxima)])
+    labels = tuple(map(game.label, samples.tolist()))
+    return Compression(method, frozen(samples), game.held(samples), tolerance, labels)
 
 
 def _algorithm_1(game: TabulatedGame, observer: int, method: str) -> Ints:

@@ -80,6 +80,14 @@ def masks_of(members: Floats) -> Ints:
     return members.astype(np.int64) @ (1 << np.arange(members.shape[1]))
 
 
+def subset_sums(payoffs: Floats) -> Floats:
+    """x(S) for every coalition, in bitmask order."""
+    sums = np.zeros(1)
+    for payoff in payoffs:
+        sums = np.concatenate([sums, sums + payoff])
+    return sums
+
+
 def hide_unseen(values: NDArray[Any], observer: int) -> None:
     """Overwrite with -inf the entries that are not proper coalitions of this observer."""
     values[[0, -1]] = -np.inf
@@ -94,6 +102,10 @@ def reordered(values: NDArray[Any], order: Sequence[int]) -> NDArray[Any]:
 
 
 def tabulated(game: Game, job: str) -> TabulatedGame:
+    if not isinstance(game, Game):
+        raise InputError(
+            f"{job} needs a game, not a {type(game).__name__}; make one with SampledGame or read_game."
+        )
     if not isinstance(game, TabulatedGame):
         raise InputError(f"{job} needs a table of coalition values: make the game with SampledGame.")
     return game

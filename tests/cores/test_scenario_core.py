@@ -44,8 +44,10 @@ def test_emptiness_ranges_and_membership(seed, zeta, scale):
     solve_model(cp.Problem(cp.Maximize(x[0]), core.constraints(x)))
     assert x.value[0] == pytest.approx(core.payoff_ranges()["1"][1], rel=1e-9, abs=0)
     assert x.value in core
-    assert x.value + abs(scale) * np.array([1e-6, -1e-6, 0, 0]) not in core
-    assert x.value + abs(scale) * 1e-6 not in core
+    assert x.value + abs(scale) * np.array([1e-5, -1e-5, 0, 0]) not in core
+    assert not core.contains(x.value + abs(scale) * np.array([1e-9, -1e-9, 0, 0]), accuracy=1e-11)
+    assert x.value + abs(scale) * 1e-4 in core
+    assert x.value + abs(scale) * 1e-2 not in core
 
 
 def test_an_empty_core_comes_with_its_reason():
@@ -102,6 +104,38 @@ def test_the_closed_form_is_algorithm_1(seed, method):
             if solve_model(problem).status is Status.OPTIMAL:
                 expected.add(30 * observer + table[:, mask].argmax())
     assert set(pacore.compress(game, method).samples) == expected
+    side = (lambda x: [x >= 0]) if method == "nonnegative" else None
+    assert set(pacore.compress(game, "feasibility", constraints=side).samples) == expected
+
+
+@pytest.mark.parametrize(("sign", "shift"), [(1, 0), (-1, 0), (1, 1e7)])
+@pytest.mark.parametrize("private", [False, True])
+def test_side_constraints_keep_the_samples_that_can_be_tight_within_them(private, sign, shift):
+    tables = random_tables(5, private=private, samples=[30] * (4 if private else 1))
+    floors, expected = np.array([1.2, 0.2, 1.4, 0.9]), set()
+    for observer, table in enumerate(tables):
+        seen = (membership(4)[:, observer] == 1) | (not private)
+        rows, values = membership(4)[seen], table[:, 1:-1][:, seen]
+        for row, column in zip(rows, values.T, strict=True):
+            lowest = linprog(row, -rows, -values.max(axis=0), bounds=[(floor, None) for floor in floors]).fun
+            expected |= {30 * observer + column.argmax()} if lowest <= column.max() + 1e-9 else set()
+    sizes = np.bitwise_count(np.arange(16))
+    game = game_of([sign * (table + shift * sizes) for table in tables], cost=sign < 0)
+    found = pacore.compress(game, constraints=lambda x: [sign * x >= floors + shift])
+    assert set(found.samples) == expected < set(pacore.compress(game, "distributed").samples)
+
+
+def test_side_constraints_may_be_conic_but_must_leave_a_convex_set_with_a_point():
+    game = game_of([[[0, 1, 0, 9], [0, 0, 3, 9]]])
+    assert pacore.compress(game, constraints=lambda x: cp.norm(x - 4) <= 2).labels == ("2",)
+    for side, message in (
+        (lambda x: [x <= 2], "No allocation meets"),
+        (lambda x: [cp.norm(x) >= 2], "convex"),
+        (lambda x: [x == cp.Variable(2, integer=True)], "integer"),
+        ([cp.Variable(2) >= 0], "Give a function"),
+    ):
+        with pytest.raises(pacore.InputError, match=message):
+            pacore.compress(game, constraints=side)
 
 
 def test_declared_coalitions_set_the_ranks_and_are_never_inferred():

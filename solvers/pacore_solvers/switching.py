@@ -56,6 +56,7 @@ class Optimum:
     the minimum, each without its sign.
     """
 
+    z: Floats
     switches: Floats
     bound: float
     intercept: float
@@ -114,10 +115,20 @@ class Switching(ABC):
         size = unit * float(terms) + abs(family.offset)
         rounding = 64 * EPSILON * (size + float(np.abs(slope).sum() + np.abs(price).sum()))
         doubt = abs(reached - bound) + unit * float(unpaid @ np.maximum(lengths, 1.0)) + rounding
-        return Optimum(np.clip(switches, box.lower, box.upper), bound, intercept, slope, doubt, size)
+        return Optimum(z, np.clip(switches, box.lower, box.upper), bound, intercept, slope, doubt, size)
 
     def _signed(self, duals: Floats) -> Floats:
         return duals
+
+
+_SIMPLEX: dict[str, bool | float | str] = {
+    "solver": "simplex",
+    "simplex_strategy": 0,  # primal after a change of prices, dual after a change of bounds
+    "simplex_scale_strategy": 0,  # the family is scaled already
+    "simplex_dual_edge_weight_strategy": 1,  # Devex weights cost nothing to restart
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
 
 
 class _Simplex(Switching):
@@ -126,11 +137,11 @@ class _Simplex(Switching):
     def __init__(self, family: Family) -> None:
         super().__init__(family)
         program = family.program(np.ones((1, len(family.switches))), np.array([-np.inf]), np.array([np.inf]))
-        tolerances = {f"{side}_feasibility_tolerance": 1e-10 for side in ("primal", "dual")}
-        self._highs = Highs(presolve="off", solver="simplex", simplex_strategy=0, **tolerances)
+        self._highs = Highs(**_SIMPLEX)
         self._highs.add_columns(program.cost, program.lower, program.upper)
         self._highs.add_rows(program.matrix, program.row_lower, program.row_upper)
         self._switches = family.switches.astype(np.int32)
+        self._presolves = True
 
     def _run(self, box: Box, price: Floats, afresh: bool) -> tuple[Floats, Floats] | Status:
         model, count = self._highs.model, len(price)
@@ -139,7 +150,12 @@ class _Simplex(Switching):
         model.changeColsBounds(count, self._switches, box.lower, box.upper)
         model.changeColsCost(count, self._switches, self.family.cost[self._switches] + price)
         model.changeRowBounds(len(self._sides), *((1, count - 1) if box.proper else (-np.inf, np.inf)))
-        if (status := self._highs.run()) is not Status.OPTIMAL:
+        status = self._highs.run()
+        if self._presolves:  # it pays only without a basis, and is not trusted to deny an optimum
+            self._presolves = False
+            model.setOptionValue("presolve", "off")
+            status = status if status is Status.OPTIMAL else self._highs.run()
+        if status is not Status.OPTIMAL:
             return status
         found = model.getSolution()
         return np.array(found.col_value), np.array(found.row_dual)[:-1]

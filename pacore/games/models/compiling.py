@@ -13,6 +13,7 @@ from pacore.arrays import Floats
 from pacore.errors import InputError, SolverError
 from pacore.games.fingerprint import digest
 from pacore_solvers.family import Family, family_of, scaled
+from pacore_solvers.pinning import each_alone
 from pacore_solvers.program import Status
 from pacore_solvers.switching import Box, Optimum, solve_binary, switching
 
@@ -103,23 +104,27 @@ def compiled(
     with naming(label):
         # With a grand value of the user's own, the model need not have a solution for everyone together.
         if grand_is_given and isinstance(solver.solve(Box.at(everyone), nothing, np.inf), Status):
-            found = [solved(Box(nothing, everyone), "every group")]
+            together, grand = solved(Box(nothing, everyone), "every group")
         else:
-            found = [solved(Box.at(everyone), "all agents together")]
-        if savings:
+            together, grand = solved(Box.at(everyone), "all agents together")
+        alone, size, doubt = nothing, 0.0, 0.0
+        if savings and (at_once := each_alone(family)) is not None:
+            alone, size, doubt = -at_once[0], *at_once[1:]
+        elif savings:
             rows = zip(np.eye(len(agents)), agents, strict=True)
-            found += [solved(Box.at(row), f"{name} alone") for row, name in rows]
-    optima, (grand, *alone) = zip(*found, strict=True)
+            optima, profits = zip(*(solved(Box.at(row), f"{name} alone") for row, name in rows), strict=True)
+            alone, size = np.array(profits), max(each.size for each in optima)
+            doubt = sum(each.doubt for each in optima)
     return Compiled(
         label=label,
         family=family,
         minimises=isinstance(problem.objective, cp.Minimize),
         digest=digest("", *given.numbers()),
-        together=optima[0],
+        together=together,
         grand=grand,
-        alone=np.array(alone) if savings else nothing,
-        size=max(family.unit, *(each.size for each in optima), abs(grand), float(np.abs(alone).sum())),
-        doubt=sum(each.doubt for each in optima),
+        alone=alone,
+        size=max(family.unit, together.size, size, abs(grand), float(np.abs(alone).sum())),
+        doubt=together.doubt + doubt,
     )
 
 

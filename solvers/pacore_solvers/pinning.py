@@ -16,7 +16,7 @@ _MOST_ENTRIES, _MOST_COLUMNS = 1 << 23, 1 << 15
 
 
 def each_alone(family: Family) -> tuple[Floats, float, float] | None:
-    """The minima, with their joint size and doubt. None if this way does not suit, or a minimum is missing."""
+    """The minima, their joint size and their doubt. None if this way does not suit, or one is missing."""
     count, (height, width) = len(family.switches), family.matrix.shape
     if family.cones is not None or family.integer.any() or count * max(height, width) > _MOST_ENTRIES:
         return None

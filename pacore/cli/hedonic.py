@@ -19,6 +19,10 @@ _PARTITION_HELP = "A table with the columns agent and coalition, or a result sav
 GameArgument = Annotated[Path, typer.Argument(metavar="GAME", help=_GAME_HELP)]
 EpsilonOption = Annotated[float, typer.Option(help="The gain that an agent will forgo.")]
 DeltaOption = Annotated[float, typer.Option(help="The chance that a certificate may be wrong.")]
+ScaleOption = Annotated[float, typer.Option(help="A pair's value can lie from minus this to this.")]
+ReportsOption = Annotated[
+    str, typer.Option(metavar="shared|separate", help="A pair has one value, or each member has her own.")
+]
 
 
 @_group.command()
@@ -74,7 +78,7 @@ def verify(
 @_group.command()
 def simulate(
     game: Annotated[
-        Path | None, typer.Argument(metavar="GAME", help=f"The true means, from -1 to 1. {_GAME_HELP}")
+        Path | None, typer.Argument(metavar="GAME", help=f"The true means, within --scale. {_GAME_HELP}")
     ] = None,
     agents: Annotated[int | None, typer.Option(help="Without GAME: how many agents.  [default: 10]")] = None,
     means: Annotated[
@@ -98,6 +102,8 @@ def simulate(
         bool | None, typer.Option("--stop/--no-stop", help="Stop once certified, as explore does by default.")
     ] = None,
     delta: DeltaOption = 0.05,
+    scale: ScaleOption = 1.0,
+    reports: ReportsOption = "shared",
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png|svg", callback=writable, help="Draw the regret curves.")
     ] = None,
@@ -110,13 +116,15 @@ def simulate(
     """Run learners on simulated feedback, and verify what they find."""
     from pacore import hedonic
     from pacore.files import ReadOptions
+    from pacore.hedonic.checks import checked_scale
 
     keep_inputs([game], [out, plot, report])
     if plot is not None:
         check_choice("The ending of --plot", plot.suffix.lower(), (".png", ".svg"))
     if game is None:
         truth = hedonic.Game.of(
-            hedonic.random_means(10 if agents is None else agents, means or "uniform", seed)
+            checked_scale(scale)
+            * hedonic.random_means(10 if agents is None else agents, means or "uniform", seed)
         )
     elif agents is None and means is None:
         truth = hedonic.read_game(game, ReadOptions(decimal=decimal, sheet=sheet).for_role("game"))
@@ -132,6 +140,8 @@ def simulate(
         delta=delta,
         epsilon=epsilon,
         stop=stop,
+        scale=scale,
+        reports=reports,
     )
     if plot is not None:
         from pacore.hedonic.studies.figures import save_figure
@@ -152,12 +162,16 @@ def certify(
     partition: Annotated[
         Path | None, typer.Option(metavar="FILE", help=f"Bound this partition. {_PARTITION_HELP}")
     ] = None,
-    scale: Annotated[float, typer.Option(help="A pair's value can lie from minus this to this.")] = 1.0,
+    scale: ScaleOption = 1.0,
+    reports: ReportsOption = "shared",
     missing_at_random: Annotated[
         bool, typer.Option("--missing-at-random", help="Assume that unreported values are missing by chance.")
     ] = False,
     partial_rounds: Annotated[
         bool, typer.Option("--partial-rounds", help="Assume that an agent with no row in a round sat it out.")
+    ] = False,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Assume that successive meetings are independent.")
     ] = False,
     decimal: DecimalOption = None,
     sheet: SheetOption = None,
@@ -175,8 +189,10 @@ def certify(
         epsilon,
         partition=partition,
         scale=scale,
+        reports=reports,
         missing_at_random=missing_at_random,
         partial_rounds=partial_rounds,
+        independent=independent,
         options=ReadOptions(decimal=decimal, sheet=sheet),
     )
     emit(result, as_json, out, passed=epsilon is None or result.certified)

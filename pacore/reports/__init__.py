@@ -19,8 +19,8 @@ _PAGES = {
     "pacore.certificates.verification.Verification": ("games", "verification_page"),
     "pacore.energy.certificate.EnergyCertificate": ("energy", "certificate_page"),
     "pacore.energy.demo.Demo": ("energy", "demo_page"),
-    "pacore.hedonic.studies.simulation.Simulation": ("hedonic", "study_page"),
-    "pacore.hedonic.studies.simulation.Study": ("hedonic", "study_page"),
+    "pacore.hedonic.studies.results.Simulation": ("hedonic", "study_page"),
+    "pacore.hedonic.studies.results.Study": ("hedonic", "study_page"),
 }
 
 

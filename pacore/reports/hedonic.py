@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 
 from pacore.hedonic.studies.figures import regret_figure
-from pacore.hedonic.studies.simulation import Simulation, Study
+from pacore.hedonic.studies.results import Simulation, Study
+from pacore.hedonic.studies.text import headline, notes, summary
 from pacore.pages import Chart, Page, Section, Table, Text
 
 
@@ -22,10 +23,10 @@ def study_page(result: Study | Simulation, game: object = None) -> Page:
     return Page(
         title="Learning stable groups",
         notice="These results come from simulated feedback.",
-        verdict=study.headline(),
+        verdict=headline(study),
         sections=[
             Section("Regret", [Text(meaning), Chart("Nash regret, round by round", draw)]),
-            Section("The runs", [Table(*study.summary()), *(Text(note, "note") for note in study.notes())]),
+            Section("The runs", [Table(*summary(study)), *(Text(note, "note") for note in notes(study))]),
         ],
         footer="Made with pacore.",
     )

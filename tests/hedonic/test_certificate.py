@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from pacore import hedonic
-from pacore.hedonic.inference import certificate, confidence
+from pacore.hedonic.inference import bounds, confidence
 from pacore.hedonic.inference.evidence import as_matrix, from_values, in_any_order
 from pacore.hedonic.inference.feedback import impossible_totals
 from tests.hedonic import plain
@@ -80,9 +80,9 @@ def broken_promises(feedback, correlated, trials=60):
         for rounds in (5, 25, 200, 2000):
             luck = generator.uniform(-1, 1, (rounds, 1 if correlated else 6))
             learner.play(means, np.where(luck < means[pairs], 1.0, -1.0))
-            bounds = learner._bounds()
+            found = learner._bounds()
             ellipsoid = not correlated
-            if (np.array([bounds.per_agent(labels, ellipsoid).max() for labels in everything]) < gaps).any():
+            if (np.array([found.gains(labels, ellipsoid).max() for labels in everything]) < gaps).any():
                 failures += 1
                 break
     return failures
@@ -99,7 +99,7 @@ def test_the_coverage_test_catches_intervals_that_are_too_narrow(monkeypatch):
         low, high = confidence.pair_intervals(*arguments)
         return low + 0.45 * (high - low), high - 0.45 * (high - low)
 
-    monkeypatch.setattr(certificate, "pair_intervals", narrowed)
+    monkeypatch.setattr(bounds, "pair_intervals", narrowed)
     assert broken_promises("semi-bandit", False, trials=30) > stats.binom.ppf(0.99, 30, 0.1)
 
 

@@ -280,7 +280,7 @@ def test_bad_feedback_is_refused_and_leaves_the_state_unchanged(
         (lambda: hedonic.Learner(3, seed=-1), "seed"),
         (lambda: hedonic.verify(LEMMA_2, [0, 0, 0], None), "epsilon"),
         (lambda: hedonic.Learner(3, initial=np.eye(3)), "ucb-ns"),
-        (lambda: hedonic.simulate(2 * LEMMA_2), "Divide them all by 2"),
+        (lambda: hedonic.simulate(2 * LEMMA_2), "scale= a value of at least 2"),
         (lambda: hedonic.simulate(LEMMA_2, 10**12), "at most 1,000,000,000"),
         (lambda: hedonic.simulate(LEMMA_2, stop=True), "epsilon"),
     ],

@@ -151,7 +151,7 @@ def test_renaming_reordering_and_rescaling_change_the_certificate_as_they_should
         (VALUES, "1,A,g,B,0.5 1,B,g,A,0.4", "lines 2 and 3 give .* symmetric"),
         (VALUES, "1,A,g,B,0.5 1,A,g,B,0.4", "lines 2 and 3"),
         (VALUES, "1,A,g,B,1 2,A.,g,B,1", "line 3.*nearly"),
-        (VALUES, "1,A,g,B,4 2,A,g,B,1", "line 2.*--scale"),
+        (VALUES, "1,A,g,B,4 2,A,g,B,1", "line 2.*scale="),
         (VALUES, "1,A,g,B,1 1,B,h,C,1", "'B' is in two coalitions"),
         (VALUES, "1,A,g,B,1 2,A,g,,0.5", "line 3.*name the partner"),
         (VALUES, "1,A,g,B,1 2,A,,B,1", "line 3.*name the coalition"),

@@ -43,6 +43,25 @@ def test_the_state_saved_by_the_first_release_opens_and_continues():
     assert learner.certified_gap([0, 0, 1]) == pytest.approx(twin.certified_gap([0, 0, 1]))
 
 
+def test_a_default_learner_of_the_first_release_continues_as_it_did_there():
+    """It holds 60 rounds of the means below. The expected figures are that release's, 200 rounds on."""
+    learner = hedonic.Learner.load(FIXTURE.with_name("default-learner-format-1.json"))
+    played = plain.run(learner, 0.5 * LEMMA_2, 200, np.random.default_rng(1))
+    assert (played[:, 2] == played[:, 0]).sum() == 200
+    assert learner.certified_gap([0, 0, 1]) == pytest.approx(0.29733899, abs=1e-6)
+
+
+def test_a_resumed_learner_keeps_its_scale_and_its_separate_reports(tmp_path):
+    learner, generator = hedonic.Learner(3, scale=5, reports="separate"), np.random.default_rng(0)
+    for _ in range(100):
+        learner.observe([0, 0, 0], generator.uniform(0, 5, (3, 3)))
+    learner.save(tmp_path / "state.json")
+    resumed = hedonic.Learner.load(tmp_path / "state.json")
+    for each in (learner, resumed):
+        each.observe([0, 0, 0], np.triu(np.full((3, 3), 4)))
+    assert resumed.certificate([0, 0, 1]).to_dict() == learner.certificate([0, 0, 1]).to_dict()
+
+
 def test_a_state_that_was_only_reformatted_opens(tmp_path):
     (tmp_path / "state.json").write_text(
         json.dumps(json.loads(FIXTURE.read_text()), indent=4, sort_keys=True)
@@ -53,7 +72,7 @@ def test_a_state_that_was_only_reformatted_opens(tmp_path):
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        (["format"], 2, "Upgrade pacore"),
+        (["format"], 3, "Upgrade pacore"),
         (["kind"], "certificate", "not a saved hedonic learner"),
         (["settings", "method"], "os.system", "method"),
         (["settings", "agents"], ["a", "a", "b"], "damaged"),

@@ -1,7 +1,6 @@
 """Better-response dynamics: Algorithm 2 of Cohen and Agmon (2025), and a form for large games."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ import numpy as np
 from pacore.arrays import Bools, Floats, Ints, frozen
 from pacore.compiled import kernel
 from pacore.errors import InputError
+from pacore.hedonic.checks import checked_epsilon
 from pacore.hedonic.games.game import Game
+from pacore.hedonic.games.results import Dynamics
 from pacore.hedonic.games.strategies import as_labels, canonical
-from pacore.hedonic.games.verification import check_epsilon
 from pacore_solvers.program import EPSILON
 
 # These kernels allocate nothing. Without reference counts they compile and run several times as fast.
@@ -93,21 +93,17 @@ def settled(values: Floats, start: Ints) -> Ints:
     return labels
 
 
-@dataclass(frozen=True, eq=False)
-class Dynamics:
-    """Where ε-BRD ended, after `steps` moves. Theorem 1 allows `step_bound`."""
-
-    labels: Ints
-    steps: int
-    step_bound: int
-
-
 def better_response_dynamics(values: Any, epsilon: float, start: Any = None) -> Dynamics:
-    """ε-BRD (Algorithm 2) from `start`, or from everyone alone: the agent who gains most moves first.
+    """Algorithm 2 of Cohen and Agmon (2025): while someone gains more than `epsilon`, who gains most moves.
 
-    It ends within ⌈nW/ε⌉ steps, where W is the largest size of any agent's utility.
+    It starts from the partition `start`, or from everyone alone. It ends within ⌈nW/ε⌉ steps, where W is
+    the largest size of any agent's utility. `values` is anything that `Game.of` takes.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> better_response_dynamics(values, 0.1)
+    Dynamics(3 agents, 2 coalitions, steps=1)
     """
-    check_epsilon(epsilon)
+    epsilon = checked_epsilon(epsilon)
     game = Game.of(values)
     table, labels = game.dense(), _start(game, start)
     largest = max(np.maximum(table, 0).sum(axis=1).max(), np.maximum(-table, 0).sum(axis=1).max())
@@ -116,8 +112,8 @@ def better_response_dynamics(values: Any, epsilon: float, start: Any = None) -> 
             f"epsilon is {epsilon}, which rounding hides among utilities as large as {largest:g}. "
             "Give a larger one, or use `stable_partition`, which takes 0."
         )
-    steps = settle(table, labels, float(epsilon), np.empty_like(table))
-    return Dynamics(frozen(canonical(labels)), steps, math.ceil(game.size * largest / epsilon))
+    steps = settle(table, labels, epsilon, np.empty_like(table))
+    return Dynamics(frozen(canonical(labels)), steps, math.ceil(game.size * largest / epsilon), game.agents)
 
 
 def _start(game: Game, start: Any) -> Ints:
@@ -186,11 +182,17 @@ def _visit(
 
 
 def stable_partition(values: Any, epsilon: float = 0.0, start: Any = None) -> Ints:
-    """The labels of an ε-Nash stable partition of a dense or sparse game, reached from `start`.
+    """A partition from which nobody gains more than `epsilon` by moving, as one label per agent.
 
-    After a move only the mover's neighbours look again, so the work grows with the edges.
+    `values` is anything that `Game.of` takes, and the labels come in its agents' order. The search starts
+    from the partition `start`, or from everyone alone. After a move only the mover's neighbours look again,
+    so the work grows with the number of valued pairs.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> stable_partition(values).tolist()
+    [0, 0, 1]
     """
-    check_epsilon(epsilon)
+    epsilon = checked_epsilon(epsilon)
     game = Game.of(values)
     n, table = game.size, game.values
     labels = _start(game, start).astype(np.int32)
@@ -202,7 +204,7 @@ def stable_partition(values: Any, epsilon: float = 0.0, start: Any = None) -> In
     graph = table.indptr.astype(np.int64), table.indices.astype(np.int32, copy=False), table.data
     head, waiting, empty = 0, n, int((sizes == 0).sum())
     while waiting:
-        head, waiting, empty = _visit(*graph, crowd, float(epsilon), head, waiting, empty)
+        head, waiting, empty = _visit(*graph, crowd, epsilon, head, waiting, empty)
     partition = labels.astype(np.int64)
     renumber(partition, sizes)
     return partition

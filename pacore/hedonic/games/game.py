@@ -1,8 +1,9 @@
 """Symmetric additively separable hedonic games: an agent's utility is the sum of her values of her mates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,12 @@ from scipy import sparse
 
 from pacore.arrays import Floats, Ints, as_floats
 from pacore.coalitions import agent_names
+from pacore.display import Result
 from pacore.errors import InputError
+from pacore.hedonic.checks import MAX_AGENTS, Agents, check_size, first_of, names_of
+from pacore.hedonic.games.labelled import edges_in, is_blank, named_matrix
+from pacore.labels import is_frame, places_of
 
-MAX_AGENTS = 20_000_000
 # One n by n table of this many agents takes 200 MB.
 MAX_DENSE_AGENTS = 5_000
 
@@ -22,45 +26,72 @@ _ROUNDING = 1e-12
 _LARGEST_VALUE = 1e150
 
 
-def check_size(agents: int, limit: int, job: str, remedy: str = "Use fewer agents.") -> None:
-    if agents > limit:
-        raise InputError(f"There are {agents:,} agents, and {job} takes at most {limit:,}. {remedy}")
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Game:
-    """The value of each pair to both of its members. Build one with `Game.of` or `Game.from_edges`."""
+class Game(Result):
+    """The value of each pair to both of its members. Build one with `Game.of` or `Game.from_edges`.
+
+    >>> game = Game.from_edges([("Ana", "Bo", 0.9), ("Bo", "Cy", -0.6)])
+    >>> game
+    Game(3 agents, 2 valued pairs)
+    >>> game.to_frame().rows()
+    [('Ana', 'Bo', 0.9), ('Bo', 'Cy', -0.6)]
+    """
 
     values: sparse.csr_array
     names: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, values: Any, agents: Iterable[object] | None = None) -> "Game":
-        """From a symmetric matrix, dense or scipy.sparse. The diagonal affects no choice, and is ignored."""
+    def of(cls, values: Any, agents: Agents | None = None) -> "Game":
+        """From a symmetric matrix (dense, scipy.sparse or a frame), or from any form of `from_edges`.
+
+        Names in `values` are kept, and `agents` then sets their order. Otherwise `agents` names the rows.
+        The diagonal affects no choice, and is ignored.
+
+        >>> Game.of({"Ana": {"Bo": 0.9}, "Cy": {"Bo": -0.6}}).agents
+        ('Ana', 'Cy', 'Bo')
+        """
         if isinstance(values, Game):
-            return values if agents is None else cls(values.values, agent_names(agents, values.size))
-        table: Any = values if sparse.issparse(values) else as_floats(values, "The values")
+            return values if agents is None else values._named(names_of(agents, values.size))
+        if isinstance(values, str | PathLike):
+            raise InputError(f"The values are the text {str(values)!r}; open a file with `read_game`.")
+        if (edges := edges_in(values)) is not None:
+            return cls.from_edges(edges, agents)
+        wanted = names_of(agents) if isinstance(agents, Iterable) else ()
+        labels, cells = named_matrix(values, "The matrix of values", wanted)
+        table: Any = cells if sparse.issparse(cells) else as_floats(cells, "The values")
         if table.ndim != 2 or table.shape[0] != table.shape[1] or table.shape[0] == 0:
             raise InputError(f"The values have shape {table.shape}; give one row and one column per agent.")
-        check_size(table.shape[0], MAX_AGENTS, "a hedonic game")
-        names = None if agents is None else agent_names(agents, table.shape[0])
-        return cls(_without_diagonal(sparse.csr_array(table)), names)._symmetric()
+        n = table.shape[0]
+        check_size(n, MAX_AGENTS, "a hedonic game")
+        if agents is not None:
+            names = names_of(wanted or agents, n)
+        if labels is not None and wanted:
+            order = places_of(wanted, labels, "The matrix of values")
+            table = table[np.ix_(order, order)]
+        elif labels is not None:
+            names = names_of(labels, n)
+        unnamed = agents is None and labels is None  # millions of default names are made only on demand
+        return cls(_without_diagonal(sparse.csr_array(table)), None if unnamed else names)._symmetric()
 
     @classmethod
-    def from_edges(
-        cls, edges: Iterable[tuple[object, object, float]], agents: Iterable[object] | None = None
-    ) -> "Game":
+    def from_edges(cls, edges: Any, agents: Agents | None = None) -> "Game":
         """From (agent, partner, value) triples. A pair may be listed from either side or from both.
 
-        A pair that is not listed is worth 0. `agents` fixes the order, and may add agents with no edge.
+        A frame with those three columns serves too, and so do {(agent, partner): value} and
+        {agent: {partner: value}}. A pair that is not listed is worth 0. `agents` fixes the order, and may add
+        agents with no edge.
         """
+        if (listed := edges_in(edges)) is None and (is_frame(edges) or isinstance(edges, Mapping)):
+            raise InputError("Give edges as the columns agent, partner and value, or a matrix to `Game.of`.")
         try:
-            rows = [(str(agent), str(partner), value) for agent, partner, value in edges]
+            triples = [(agent, partner, value) for agent, partner, value in listed or edges]
         except (TypeError, ValueError):
             raise InputError("Give each edge as (agent, partner, value).") from None
+        if any(is_blank(agent) or is_blank(partner) for agent, partner, _ in triples):
+            raise InputError("An edge lacks its agent or its partner; list those with no edge in `agents`.")
+        rows = [(str(agent), str(partner), value) for agent, partner, value in triples]
         mentioned = dict.fromkeys(name for row in rows for name in row[:2])
-        listed = list(mentioned if agents is None else agents)
-        names = agent_names(listed, len(listed))
+        names = names_of(mentioned if agents is None else agents)
         position = {name: i for i, name in enumerate(names)}
         for name in mentioned:
             if name not in position:
@@ -78,7 +109,7 @@ class Game:
         order = order[(first != second)[order]]
         keys, values = keys[order], values[order]
         new = np.diff(keys, prepend=-1) != 0
-        for k in np.flatnonzero(~new & _differ(values, np.roll(values, 1)))[:1]:
+        if (k := first_of(~new & _differ(values, np.roll(values, 1)))) is not None:
             i, j = divmod(int(keys[k]), n)
             raise InputError(
                 f"The pair {agents[i]!r}, {agents[j]!r} has two values, {values[k - 1]} and {values[k]}. "
@@ -96,11 +127,23 @@ class Game:
         return self.names or agent_names(None, self.size)
 
     def dense(self) -> Floats:
+        """The values as an n by n array, in the order of `agents`."""
         check_size(self.size, MAX_DENSE_AGENTS, "a dense table", "Use `stable_partition`, which needs none.")
         return np.ascontiguousarray(self.values.toarray())
 
     def __repr__(self) -> str:
         return f"Game({self.size} agents, {self.values.nnz // 2} valued pairs)"
+
+    def _columns(self) -> dict[str, Any]:
+        pairs, names = sparse.triu(self.values, format="coo"), np.array(self.agents)
+        return {"agent": names[pairs.row], "partner": names[pairs.col], "value": pairs.data}
+
+    def _named(self, names: tuple[str, ...]) -> "Game":
+        """In another order, if these are the game's own names; otherwise renamed."""
+        if self.names is None or set(names) != set(self.names):
+            return Game(self.values, names)
+        order = places_of(names, self.names, "agents")
+        return Game(self.values[order][:, order].sorted_indices(), names)
 
     def _symmetric(self) -> "Game":
         values = self.values
@@ -116,7 +159,8 @@ class Game:
             return self
         rows, columns = (values - mirror).nonzero()
         there, back = values[rows, columns], mirror[rows, columns]
-        for k in np.flatnonzero(_differ(there, back))[:1]:
+        if _differ(there, back).any():
+            k = np.argmax(_differ(there, back))
             agent, partner = self.agents[rows[k]], self.agents[columns[k]]
             raise InputError(
                 f"Agent {agent!r} values {partner!r} at {there[k]}, and {partner!r} values {agent!r} at "

@@ -4,99 +4,22 @@ For values D and a mixed strategy Φ, agent i's value of room l is (DΦ)[i, l]. 
 response minus her current value, and the Nash gap is the largest.
 """
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from pacore.arrays import Floats, Ints, frozen
-from pacore.errors import InputError, SolverError
+from pacore.arrays import Floats, frozen
+from pacore.errors import SolverError
+from pacore.hedonic.checks import checked_epsilon
 from pacore.hedonic.games.game import Game
-from pacore.hedonic.games.strategies import RESULT, as_strategy, coalitions_of, members_text, partition_text
-from pacore.wording import at_most, printable
+from pacore.hedonic.games.results import Deviation, Verification
+from pacore.hedonic.games.strategies import as_strategy
 from pacore_solvers.program import EPSILON, Program
 
 # The LP separates by agent, so a large game's holds only the agents with the largest gaps.
 _MOST_LP_AGENTS = 100
 _LP_ACCURACY = 1e-7  # of the largest value of a room
-
-
-def check_epsilon(epsilon: float) -> None:
-    if epsilon is None or not 0 <= epsilon < math.inf:
-        raise InputError(f"epsilon is {epsilon}; give a finite number that is not negative.")
-
-
-@dataclass(frozen=True)
-class Deviation:
-    """The agent at position `agent` gains `gain` by moving to `room`, where she may meet `joins`."""
-
-    agent: int
-    room: int
-    joins: tuple[int, ...]
-    gain: float
-
-
-@dataclass(frozen=True, eq=False)
-class Verification:
-    """Whether no agent gains more than `epsilon` by moving. A gain within rounding counts as a tie.
-
-    `best_responses` is the witness of stability: no room is worth more to an agent than her entry.
-    `deviation` is the witness of instability, and None where nobody gains at all.
-    """
-
-    agents: tuple[str, ...]
-    strategy: Ints | Floats
-    epsilon: float
-    gap: float
-    stable: bool
-    deviation: Deviation | None
-    utilities: Floats
-    best_responses: Floats
-
-    @property
-    def welfare(self) -> float:
-        return float(self.utilities.sum())
-
-    def to_dict(self) -> dict[str, Any]:
-        move, names = self.deviation, self.agents
-        pure = self.strategy.ndim == 1
-        return {
-            **RESULT,
-            "stable": self.stable,
-            "gap": self.gap,
-            "epsilon": self.epsilon,
-            "welfare": self.welfare,
-            "deviation": move
-            and {"agent": names[move.agent], "joins": [names[j] for j in move.joins], "gain": move.gain},
-            "partition": coalitions_of(self.strategy.astype(np.int64), names) if pure else None,
-            "mixed_strategy": None if pure else dict(zip(names, self.strategy.tolist(), strict=True)),
-            "utilities": dict(zip(names, self.utilities.tolist(), strict=True)),
-        }
-
-    def __str__(self) -> str:
-        verdict = "Stable: no" if self.stable else "Not stable: an"
-        beyond = f" more than {self.epsilon:g}" if self.epsilon else ""
-        lines = [f"{verdict} agent gains{beyond} by moving on her own."]
-        if (move := self.deviation) is not None:
-            if self.strategy.ndim == 2:
-                action = f"always choosing room {move.room + 1}"
-            elif move.joins:
-                action = f"joining {members_text([self.agents[j] for j in move.joins])}"
-            else:
-                action = "being alone"
-            name = printable(self.agents[move.agent])
-            lines.append(f"Best deviation: {name} gains {at_most(round_off(move.gain), 6)} by {action}.")
-        lines.append(f"Welfare: {self.welfare:.6g}")
-        if self.strategy.ndim == 1:
-            lines.append(partition_text(self.strategy.astype(np.int64), self.agents))
-        return "\n".join(lines)
-
-
-def round_off(value: float) -> float:
-    """Without the last digits of a sum, so that 0.1 + 0.2 prints as 0.3."""
-    return float(f"{value:.12g}")
 
 
 class _Rooms:
@@ -130,19 +53,44 @@ def _row_maxima(table: sparse.csr_array) -> Floats:
 
 
 def nash_gap(values: Any, strategy: Any) -> float:
-    """The most that any agent gains by changing her own strategy, in closed form."""
+    """The most that any agent gains by changing her own strategy, in closed form.
+
+    The arguments are those of `verify`.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> nash_gap(values, [0, 0, 0])
+    0.25
+    """
     rooms = _Rooms(values, strategy)
     return float((rooms.best - rooms.utilities).max(initial=0.0))
 
 
 def potential(values: Any, strategy: Any) -> float:
-    """Half the sum of the utilities. One agent's move changes it by exactly her gain."""
+    """Half the sum of the utilities. One agent's move changes it by exactly her gain.
+
+    The arguments are those of `verify`.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> potential(values, [0, 0, 1])
+    1.0
+    """
     return float(_Rooms(values, strategy).utilities.sum() / 2)
 
 
 def verify(values: Any, strategy: Any, epsilon: float = 0.0) -> Verification:
-    """Is `strategy`, labels (n,) or mixed (n, n), ε-Nash stable for these values?"""
-    check_epsilon(epsilon)
+    """Check that no agent gains more than `epsilon` by moving on her own, or name her best move.
+
+    `values` is a `Game`, or anything that `Game.of` takes. `strategy` is a partition, with one label per
+    agent, or a mixed strategy, with one row per agent that holds her chances of n rooms. A mapping, series
+    or frame is matched to the agents by name.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> verify(values, [0, 0, 1])
+    Verification(3 agents, stable, gap=0)
+    >>> verify(values, {"3": "red", "1": "red", "2": "blue"}).deviation
+    Deviation(agent=0, room=1, joins=(1,), gain=0.75)
+    """
+    epsilon = checked_epsilon(epsilon)
     rooms = _Rooms(values, strategy)
     gaps = rooms.best - rooms.utilities
     tempted = np.argsort(-gaps, kind="stable")[:_MOST_LP_AGENTS]
@@ -155,7 +103,7 @@ def verify(values: Any, strategy: Any, epsilon: float = 0.0) -> Verification:
     return Verification(
         rooms.game.agents,
         frozen(rooms.strategy),
-        float(epsilon),
+        epsilon,
         deviation.gain if deviation else 0.0,
         bool(sure.max() <= epsilon),
         deviation,

@@ -1,4 +1,9 @@
-"""The stable partition of highest welfare, as a MILP."""
+"""The stable partition of highest welfare, as a MILP.
+
+Welfare is twice the potential, so the partition of highest welfare is stable by itself. One binary variable
+per pair says whether it is together. Transitivity is asked only through a positive pair: that makes each
+group linked by such pairs whole, and parting the groups loses nothing.
+"""
 
 from itertools import combinations
 from typing import Any
@@ -8,8 +13,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from pacore.arrays import Ints
+from pacore.hedonic.checks import check_size
 from pacore.hedonic.games.dynamics import stable_partition
-from pacore.hedonic.games.game import Game, check_size
+from pacore.hedonic.games.game import Game
 from pacore.progress import track
 from pacore_solvers.program import Program
 
@@ -20,9 +26,11 @@ MAX_WELFARE_AGENTS = 40
 def best_partition(values: Any) -> Ints:
     """The labels of the Nash stable partition with the largest sum of utilities.
 
-    Welfare is twice the potential, so the partition of highest welfare is stable by itself. One binary
-    variable per pair says whether it is together. Transitivity is asked only through a positive pair: that
-    makes each group linked by such pairs whole, and parting the groups loses nothing.
+    `values` is anything that `Game.of` takes, with at most 40 agents.
+
+    >>> values = [[0, 1, 0.25], [1, 0, -0.5], [0.25, -0.5, 0]]
+    >>> best_partition(values).tolist()
+    [0, 0, 1]
     """
     from pacore_solvers.integer import solve_milp
 

@@ -1,124 +1,96 @@
 """A bound on the true Nash gap of a partition, from data alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
+from pacore.arrays import Floats, Ints
+from pacore.display import Result
+from pacore.hedonic.games.strategies import RESULT, members_by_label
+from pacore.wording import at_most
 
-from pacore.arrays import Floats, Ints, frozen
-from pacore.hedonic.games.dynamics import settled
-from pacore.hedonic.games.strategies import RESULT, coalitions_of, partition_text
-from pacore.hedonic.inference.confidence import Ellipsoid, pair_intervals
-from pacore.hedonic.inference.evidence import Evidence, pair_means
-from pacore.wording import at_most, percent_complement, printable
-
-_MODEL = (
-    "Both members of a pair get the same value from it, and an agent's utility is the sum of her values.",
-    "Each pair's value is drawn afresh in each round, around a mean that stays fixed.",
-)
-_INDEPENDENT_PAIRS = "Within a round, the values of different pairs are independent."
+# A bound within this share of the one that needs no data has learnt next to nothing.
+_NEARLY = 0.95
 
 
-@dataclass(frozen=True, eq=False)
-class GapCertificate:
-    """With probability 1 - `delta`, no agent's mean utility rises by more than `gap_bound` if she moves."""
+@dataclass(frozen=True)
+class Doubt:
+    """The move that sets a bound: `agent` joins `joins`, or is alone if there are none.
+
+    It rests on her values of `partners`, the least known first. After `meetings` meetings with each, the
+    bound on it would be about `margin` above her true gain, for the noisiest values.
+    """
+
+    agent: str
+    joins: tuple[str, ...]
+    partners: tuple[str, ...]
+    meetings: int | None  # None: no number of meetings reaches so small a margin
+    margin: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GapCertificate(Result):
+    """With probability 1 - `delta`, no agent's mean utility rises by more than `gap_bound` if she moves.
+
+    `labels` is the partition, and `gain_bounds` each agent's own bound; `to_frame()` lists both. With the
+    same confidence someone gains at least `gap_floor`. `trivial_bound` is what the range of the values
+    gives with no data, and `doubt` says which data would lower the bound.
+    """
 
     agents: tuple[str, ...]
     labels: Ints
-    gap_bound: float
+    gain_bounds: Floats
+    gap_floor: float
+    trivial_bound: float
+    doubt: Doubt | None
     delta: float
     epsilon: float | None
     feedback: str
     rounds: int
-    least_certain: str
     assumptions: tuple[str, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def gap_bound(self) -> float:
+        return float(self.gain_bounds.max())
+
+    @property
+    def least_certain(self) -> str:
+        """The agent whose bound is the largest."""
+        return self.agents[int(self.gain_bounds.argmax())]
 
     @property
     def certified(self) -> bool:
         """Whether a target ε was given, and the bound meets it."""
         return self.epsilon is not None and self.gap_bound <= self.epsilon
 
+    @property
+    def informative(self) -> bool:
+        """Whether the data bring the bound at least 5% below the trivial one."""
+        return self.gap_bound <= _NEARLY * self.trivial_bound
+
     def to_dict(self) -> dict[str, Any]:
         return {
             **RESULT,
             "agents": list(self.agents),
-            "partition": coalitions_of(self.labels, self.agents),
+            "partition": members_by_label(self.labels, self.agents),
             "gap_bound": self.gap_bound,
+            "gap_floor": self.gap_floor,
+            "trivial_bound": self.trivial_bound,
+            "informative": self.informative,
             "delta": self.delta,
             "epsilon": self.epsilon,
             "certified": None if self.epsilon is None else self.certified,
             "feedback": self.feedback,
             "rounds": self.rounds,
             "least_certain": self.least_certain,
+            "doubt": self.doubt and asdict(self.doubt),
             "assumptions": list(self.assumptions),
             "notes": list(self.notes),
         }
 
-    def __str__(self) -> str:
-        gain = f"more than {at_most(self.gap_bound)} a round" if self.gap_bound else "anything"
-        lines = [
-            f"With {percent_complement(self.delta)} confidence, no agent gains {gain}, in the long "
-            "run, by moving on her own from these coalitions.",
-        ]
-        if self.epsilon is not None:
-            verdict = "meets" if self.certified else "does not meet"
-            lines.append(f"That {verdict} the target of {self.epsilon:g}.")
-        lines += [partition_text(self.labels, self.agents), f"Data: {self.rounds:,} rounds, {self.feedback}."]
-        if self.gap_bound:
-            lines.append(f"The bound is set by agent {printable(self.least_certain)}.")
-        return "\n".join([*lines, *self.notes, "Assumptions:", *(f"  {text}" for text in self.assumptions)])
+    def __repr__(self) -> str:
+        bound = f"gap_bound={at_most(self.gap_bound)}, delta={self.delta:g}"
+        return f"GapCertificate({len(self.agents)} agents, {self.rounds} rounds, {bound})"
 
-
-class GapBounds:
-    """G(x) for every partition x at once, so that a partition may be chosen by its bound.
-
-    Where totals were regressed, the pair intervals and the ellipsoid take δ/2 each, and each deviation
-    gets the lower of their two bounds.
-    """
-
-    def __init__(self, evidence: Evidence, delta: float, unknown: Floats | float = 0.0) -> None:
-        self._delta = delta
-        self._ellipsoid = Ellipsoid.of(evidence, delta / 2) if len(evidence.moments) else None
-        self._low, self._high = pair_intervals(evidence, delta / 2 if self._ellipsoid else delta, unknown)
-        self.estimates = self._ellipsoid.centre if self._ellipsoid else pair_means(evidence)
-
-    def per_agent(self, labels: Ints, use_ellipsoid: bool = True) -> Floats:
-        """The most that each agent can gain by joining another coalition, or an empty one."""
-        everyone = np.arange(len(labels))
-        rooms = (labels == np.arange(labels.max() + 2)[:, None]).astype(np.float64)
-        gains = self._high @ rooms.T - (self._low * rooms[labels]).sum(axis=1, keepdims=True)
-        if self._ellipsoid and use_ellipsoid:
-            moves = rooms - rooms[labels][:, None, :]
-            estimates = (moves * self._ellipsoid.centre[:, None, :]).sum(axis=2)
-            gains = np.minimum(gains, estimates + self._ellipsoid.radius * self._ellipsoid.norms(moves))
-        gains[everyone, labels] = 0.0
-        return np.asarray(gains.max(axis=1))
-
-    def gap(self, labels: Ints) -> float:
-        return float(self.per_agent(labels).max())
-
-    def best_labels(self, starts: Sequence[Ints] = ()) -> Ints:
-        """Among a few stable partitions of the estimated means, the one with the lowest bound."""
-        n = len(self._low)
-        origins = [np.arange(n), np.zeros(n, dtype=np.int64), *starts]
-        found = (settled(self.estimates, origin) for origin in origins)
-        return min({labels.tobytes(): labels for labels in found}.values(), key=self.gap)
-
-    def certificate(
-        self, labels: Ints, agents: tuple[str, ...], feedback: str, rounds: int, epsilon: float | None
-    ) -> GapCertificate:
-        gains = self.per_agent(labels)
-        leans_on_ellipsoid = gains.max() < self.per_agent(labels, use_ellipsoid=False).max()
-        return GapCertificate(
-            agents,
-            frozen(labels),
-            float(gains.max()),
-            self._delta,
-            epsilon,
-            feedback,
-            rounds,
-            agents[int(gains.argmax())],
-            (*_MODEL, _INDEPENDENT_PAIRS) if leans_on_ellipsoid else _MODEL,
-        )
+    def _columns(self) -> dict[str, Any]:
+        return {"agent": self.agents, "coalition": self.labels, "gain_bound": self.gain_bounds}

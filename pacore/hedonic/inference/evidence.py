@@ -1,8 +1,9 @@
 """What the feedback so far says of each pair. Pairs i < j are numbered row by row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pacore.arrays import Floats, Ints
 from pacore.hedonic.games.dynamics import plain_kernel
@@ -34,13 +35,13 @@ def as_matrix(per_pair: Floats, agents: int) -> Floats:
     return table + table.T
 
 
-def per_pair(table: Floats) -> Floats:
+def per_pair(table: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(table[~np.tri(len(table), dtype=bool)])
 
 
 def pair_means(evidence: Evidence) -> Floats:
     """The empirical means, and 0 for a pair that was never seen."""
-    means = (2 * evidence.sums - evidence.counts) / np.maximum(evidence.counts, 1)
+    means = (2 * evidence.sums - evidence.counts) / np.where(evidence.counts, evidence.counts, 1)
     return as_matrix(means, evidence.agents)
 
 
@@ -54,13 +55,27 @@ def from_values(agents: int, cells: Ints, values: Floats) -> Evidence:
     return no_evidence(agents, regression=False)._replace(counts=counts, sums=sums, squares=squares)
 
 
+def in_blocks(evidence: Evidence, lengths: Floats) -> Evidence:
+    """With each block of a pair's successive values as one: their mean, which scatters no more."""
+    longest = lengths.max(initial=1.0)
+    return evidence._replace(
+        counts=evidence.counts / lengths,
+        sums=evidence.sums / lengths,
+        squares=evidence.squares / lengths,
+        gram=evidence.gram / longest,
+        moments=evidence.moments / longest,
+    )
+
+
 def in_any_order(evidence: Evidence, unknown: Floats | float) -> Evidence:
     """With each Q set to a bound that holds in any order of the values, whatever the `unknown` ones were.
 
     The t-th squared error is (1 + 1/(t - 1)) times its share of S, the squared deviations from the final
     mean. The extra is at most S, and at most ln m + S/m for any m, since no error exceeds 1.
     """
-    scatter = np.maximum(evidence.squares - evidence.sums**2 / np.maximum(evidence.counts, 1), 0)
+    scatter = np.maximum(
+        evidence.squares - evidence.sums**2 / np.where(evidence.counts, evidence.counts, 1), 0
+    )
     scatter += unknown
     return evidence._replace(surprises=0.25 + scatter + np.minimum(scatter, 1 + np.log1p(scatter)))
 
@@ -79,6 +94,12 @@ def record_value(evidence: Evidence, pair: int, value: float) -> None:
     evidence.counts[pair] += 1
     evidence.sums[pair] += y
     evidence.squares[pair] += y * y
+
+
+@plain_kernel()
+def record_values(evidence: Evidence, pairs: Ints, values: Floats) -> None:
+    for k in range(len(pairs)):
+        record_value(evidence, pairs[k], values[k])
 
 
 @plain_kernel()

@@ -1,18 +1,28 @@
-"""Checks that feedback could have come from symmetric pair values in [-1, 1]."""
+"""Checks that feedback could have come from pair values in their range."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from pacore.arrays import Bools, Floats, Ints, as_floats
-from pacore.errors import InputError, listing
+from pacore.errors import InputError, argument, check_choice, listing
+from pacore.hedonic.checks import first_of
+from pacore.hedonic.games.labelled import pair_table
 from pacore.hedonic.inference.confidence import SLACK
-from pacore.hedonic.inference.evidence import per_pair
+from pacore.labels import labelled, places_of
 
 FEEDBACKS = ("semi-bandit", "bandit")
+# The members of a pair report one value that they share, or each her own.
+REPORTS = ("shared", "separate")
+
+
+def check_reports(reports: str, feedback: str) -> None:
+    check_choice("reports", reports, REPORTS)
+    if reports == "separate" and feedback == "bandit":
+        raise InputError(f"{argument('reports', reports)} needs a value for each partner, not only totals.")
 
 
 def out_of_range(values: Floats) -> Bools:
@@ -37,7 +47,7 @@ def impossible_totals(totals: Floats) -> Bools:
     return np.asarray(impossible)
 
 
-def totals_fault(members: Sequence[str], totals: Floats, limit: float = 1.0) -> str:
+def totals_fault(members: Sequence[str], totals: Floats, limit: float) -> str:
     if len(members) == 1:
         return f"Agent {members[0]!r} is alone and has the total {totals[0]:g}; being alone is worth 0."
     return (
@@ -60,34 +70,42 @@ def _unmasked(observed: Any) -> NDArray[Any]:
     return np.asarray(observed)
 
 
-def checked_values(observed: ArrayLike, labels: Ints, agents: Sequence[str]) -> Floats:
-    """One value per pair, from an (n, n) table that is read within coalitions only."""
-    table, n = _unmasked(observed), len(agents)
+def checked_values(observed: Any, labels: Ints, agents: Sequence[str], scale: float, reports: str) -> Floats:
+    """What each agent reports of each of her mates, as an (n, n) table that is 0 elsewhere."""
+    shared, n = reports == "shared", len(agents)
+    table = _unmasked(pair_table(observed, agents, "The feedback", mirrored=shared))
     if table.shape != (n, n):
         raise InputError(f"Semi-bandit feedback has shape {table.shape}; give a {n} by {n} table of values.")
     table = np.where(labels[:, None] == labels, table, 0)
     np.fill_diagonal(table, 0)
-    table = as_floats(table, "The feedback")
-    for i, j in np.argwhere(out_of_range(table))[:1]:
+    values = as_floats(table, "The feedback")
+    if (cell := first_of(out_of_range(values / scale))) is not None:
+        i, j = divmod(cell, n)
+        hint = "" if np.isnan(values[i, j]) else ", or set `scale` to the largest size that a value can have"
         raise InputError(
-            f"Agent {agents[i]!r} values {agents[j]!r} at {table[i, j]}; give a number from -1 to 1."
+            f"Agent {agents[i]!r} values {agents[j]!r} at {values[i, j]}; give a number from {-scale:g} to "
+            f"{scale:g}{hint}."
         )
-    for i, j in np.argwhere(np.abs(table - table.T) > SLACK)[:1]:
+    if shared and (cell := first_of(np.abs(values - values.T) > SLACK * scale)) is not None:
+        i, j = divmod(cell, n)
         raise InputError(
-            f"Agent {agents[i]!r} values {agents[j]!r} at {table[i, j]}, and gets {table[j, i]} back. "
-            "The values must be symmetric: give each pair one value."
+            f"Agent {agents[i]!r} values {agents[j]!r} at {values[i, j]}, and gets {values[j, i]} back. Give "
+            'symmetric values, or set reports="separate" if each member rates the meeting for herself.'
         )
-    return per_pair(table + table.T) / 2
+    return values
 
 
-def checked_totals(observed: ArrayLike, labels: Ints, agents: Sequence[str]) -> Floats:
-    totals = np.array(as_floats(_unmasked(observed), "The feedback"))
+def checked_totals(observed: Any, labels: Ints, agents: Sequence[str], scale: float) -> Floats:
+    if (named := labelled(observed, "The feedback", agents)) is not None:
+        entries = list(named.values())
+        observed = [entries[place] for place in places_of(agents, list(named), "The feedback")]
+    totals = as_floats(_unmasked(observed), "The feedback")
     if totals.shape != labels.shape:
         raise InputError(f"Bandit feedback has shape {totals.shape}; give {len(agents)} agents' totals.")
     order = np.argsort(labels, kind="stable")
     sizes = np.bincount(labels)[labels[order]]
     for k in set(sizes.tolist()):
         groups = order[sizes == k].reshape(-1, k)
-        for members in groups[impossible_totals(totals[groups])][:1]:
-            raise InputError(totals_fault([agents[i] for i in members], totals[members]))
+        if (c := first_of(impossible_totals(totals[groups] / scale))) is not None:
+            raise InputError(totals_fault([agents[i] for i in groups[c]], totals[groups[c]], scale))
     return totals

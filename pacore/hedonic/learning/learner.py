@@ -4,20 +4,31 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pacore.arrays import Floats, Ints, as_floats, frozen
-from pacore.coalitions import agent_names
 from pacore.errors import InputError
+from pacore.hedonic.checks import (
+    Agents,
+    check_learner_size,
+    check_path,
+    checked_delta,
+    checked_epsilon,
+    checked_scale,
+    names_of,
+    whole_number,
+)
+from pacore.hedonic.games.labelled import pair_table
 from pacore.hedonic.games.strategies import as_labels, as_strategy, canonical
-from pacore.hedonic.inference.certificate import GapBounds, GapCertificate
+from pacore.hedonic.inference.bounds import GapBounds
+from pacore.hedonic.inference.certificate import GapCertificate
 from pacore.hedonic.inference.confidence import SLACK, Ellipsoid
+from pacore.hedonic.inference.evidence import per_pair, record_values
 from pacore.hedonic.inference.feedback import checked_totals, checked_values
 from pacore.hedonic.learning import rounds as engine
 from pacore.hedonic.learning.coalition_ucb import with_room
 from pacore.hedonic.learning.common_bonus import optimistic_partition
 from pacore.hedonic.learning.saved import load_learner, save_learner
-from pacore.hedonic.learning.settings import Settings, check_learner_size, whole_number
+from pacore.hedonic.learning.settings import Settings
 from pacore.saving import FilePath
 
 EXPLORE_EPSILON = 0.1
@@ -31,18 +42,48 @@ def next_check(rounds: int, agents: int) -> int:
     return rounds + max(1, rounds // 100, agents // 20)
 
 
+def _names(n: Agents | None, agents: Agents | None) -> tuple[str, ...]:
+    count = None
+    if isinstance(n, Iterable) and not isinstance(n, str) and agents is None:
+        agents = n
+    elif n is not None:
+        check_learner_size(count := whole_number("n", n, 1))
+    names = names_of(agents, count)
+    check_learner_size(whole_number("The number of agents", len(names), 1))
+    return names
+
+
 class Learner:
     """Proposes a partition each round, and learns from the feedback on whichever partition was played.
 
-    `method` is "default" (least regret), "explore" (soonest certificate) or "ucb-ns" (Algorithm 1 of Cohen
-    and Agmon 2025). `epsilon` is the gap to certify, 0.1 by default for "explore". Only UCB-NS uses
-    `horizon` and its first strategy `initial`, which is uniform by default. Its dynamics stop at `epsilon`,
-    or else at 1/horizon.
+    Args:
+        n: The number of agents, or their names. `agents` may give either instead.
+        feedback: "semi-bandit" for each pair's value, or "bandit" for only each agent's total.
+        method: "default" for the least regret, "explore" for the soonest certificate, or "ucb-ns" for
+            Algorithm 1 of Cohen and Agmon (2025).
+        horizon: The number of rounds that UCB-NS plans for.
+        delta: The chance that any certificate of this learner is ever wrong.
+        epsilon: The gap to certify, which is a tenth of `scale` by default for "explore". UCB-NS's dynamics
+            stop at it, or else at scale / horizon.
+        seed: Fixes the learner's random choices.
+        initial: UCB-NS's first strategy, which is uniform by default.
+        scale: Pair values lie from -scale to scale. Gaps and estimates come in the same units.
+        reports: "shared" if both members of a pair report one value, or "separate" if each reports her own.
+            The certificate then judges each agent by her own reports, and assumes no symmetry.
+
+    >>> learner = Learner(["Ana", "Bo", "Cy"], method="explore", scale=5)
+    >>> while not learner.certified:
+    ...     ratings = {("Ana", "Bo"): 4, ("Ana", "Cy"): -3, ("Bo", "Cy"): -2}
+    ...     learner.observe(learner.propose(), ratings)
+    >>> learner.certificate().labels.tolist()
+    [0, 0, 1]
     """
+
+    _latest: GapCertificate | None = None
 
     def __init__(
         self,
-        n: int,
+        n: Agents | None = None,
         feedback: str = "semi-bandit",
         method: str = "default",
         horizon: int = 100_000,
@@ -50,23 +91,27 @@ class Learner:
         epsilon: float | None = None,
         seed: int = 0,
         *,
-        agents: Iterable[object] | None = None,
+        agents: Agents | None = None,
         initial: Any = None,
+        scale: float = 1.0,
+        reports: str = "shared",
     ) -> None:
-        n = whole_number("n", n, 1)
-        check_learner_size(n)
+        names, scale = _names(n, agents), checked_scale(scale)
+        n = len(names)
         if epsilon is None and method == "explore":
-            epsilon = EXPLORE_EPSILON
+            epsilon = EXPLORE_EPSILON * scale
         self.settings = Settings(
-            agent_names(agents, n),
+            names,
             feedback,
             method,
             whole_number("horizon", horizon, 1),
-            float(delta),
-            None if epsilon is None else float(epsilon),
+            checked_delta(delta),
+            None if epsilon is None else checked_epsilon(epsilon),
             whole_number("seed", seed, 0),
+            scale,
+            reports,
         )
-        self._state = self.settings.blank_state()
+        self._state, self._sides = self.settings.blank_state(), self.settings.blank_sides()
         self.initial: Floats | None = None
         draws = self._draws(0, 1)[0]
         if method == "ucb-ns":
@@ -84,14 +129,25 @@ class Learner:
         self._review()
         return self._state.plan.copy()
 
-    def observe(self, labels: Any, observed: ArrayLike) -> None:
-        """Learn from one round: an (n, n) table, read within coalitions only, or (n,) totals under bandit.
+    def observe(self, labels: Any, observed: Any) -> None:
+        """Learn from one round in which the partition `labels` was played.
 
-        Any partition may have been played, if it was chosen before the round's values were known.
+        `observed` is an (n, n) table whose row i holds agent i's values of the others, and is read within
+        coalitions only. Under bandit feedback it is each agent's total. Mappings, series and frames are
+        matched by name. Any partition may have been played, if it was chosen before the round's values were
+        known. Feedback that is refused changes nothing.
         """
-        played = as_labels(labels, self.agents)
-        feedback = (checked_totals if self._state.bandit else checked_values)(observed, played, self.agents)
+        played, scale = as_labels(labels, self.agents), self.settings.scale
+        if self._state.bandit:
+            feedback = checked_totals(observed, played, self.agents, scale) / scale
+        else:
+            table = checked_values(observed, played, self.agents, scale, self.settings.reports) / scale
+            feedback = per_pair(table + table.T) / 2
         draws = self._prepare(1)[0]
+        if self._sides:
+            met = np.flatnonzero(per_pair(played[:, None] == played))
+            for side, values in zip(self._sides, (table, table.T), strict=True):
+                record_values(side, met, per_pair(values)[met])
         engine.record(self._state, played, feedback, draws)
         engine.choose(self._state, draws)
 
@@ -100,12 +156,19 @@ class Learner:
 
         This is the fast path of `simulate`. A row lists the pairs i < j in the order of `np.triu_indices`.
         """
-        n = len(self.agents)
+        if self._sides:
+            raise InputError('`play` takes one value per pair; with reports="separate" use `observe`.')
+        n, scale = len(self.agents), self.settings.scale
+        means = pair_table(means, self.agents, "means", mirrored=True)
         means, values = (np.ascontiguousarray(as_floats(each, "The table")) for each in (means, values))
         if means.shape != (n, n) or values.shape[1:] != (n * (n - 1) // 2,):
             raise InputError(f"Give {n} by {n} means, and one value per pair in each round.")
+        if not np.isfinite(per_pair(means)).all():
+            raise InputError("Give a finite mean for every pair.")
+        means = np.where(np.eye(n, dtype=bool), 0.0, means)
+        values = values if scale == 1 else values / scale
         if not -1 - SLACK <= values.min(initial=0.0) <= values.max(initial=0.0) <= 1 + SLACK:
-            raise InputError("A pair's value is out of range; give numbers from -1 to 1.")
+            raise InputError(f"A pair's value is out of range; give numbers from {-scale:g} to {scale:g}.")
         draws, gaps = self._prepare(len(values)), np.empty(len(values))
         totals, start = np.empty(n), 0
         while start < len(values):
@@ -121,15 +184,24 @@ class Learner:
 
         Under bandit feedback it may assume that pairs' noises are independent; `certificate` says when.
         """
-        return self._bounds().gap(as_labels(labels, self.agents))
+        return self.settings.scale * self._bounds().gap(as_labels(labels, self.agents))
 
     def certificate(self, labels: Any = None) -> GapCertificate:
         """The certificate of `labels`, or of the stable partition of the estimates that has the best one."""
+        if labels is None and self._latest is not None and self._latest.rounds == self.rounds:
+            return self._latest
         bounds, settings = self._bounds(), self.settings
-        chosen = (
-            bounds.best_labels([self._state.played]) if labels is None else as_labels(labels, self.agents)
+        certificate = bounds.certificate(
+            bounds.best_labels([self._state.played]) if labels is None else as_labels(labels, self.agents),
+            self.agents,
+            feedback=settings.feedback,
+            rounds=self.rounds,
+            epsilon=settings.epsilon,
+            scale=settings.scale,
         )
-        return bounds.certificate(chosen, self.agents, settings.feedback, self.rounds, settings.epsilon)
+        if labels is None:
+            self._latest = certificate
+        return certificate
 
     def output(self) -> Ints | Floats:
         """The learner's answer: the partition of `certificate()`.
@@ -160,8 +232,8 @@ class Learner:
 
     @property
     def estimates(self) -> Floats:
-        """The estimated mean of each pair."""
-        return self._bounds().estimates
+        """The estimated mean of each pair, over both members' reports."""
+        return self.settings.scale * self._bounds().estimates
 
     @property
     def cycles(self) -> int:
@@ -175,12 +247,15 @@ class Learner:
 
     def save(self, path: FilePath) -> None:
         """Write the whole state as JSON. `Learner.load` continues exactly where this one stands."""
-        save_learner(path, self.settings, self.initial, self._state)
+        check_path(path, "path")
+        save_learner(path, self.settings, self.initial, self._state, self._sides)
 
     @classmethod
     def load(cls, path: FilePath) -> "Learner":
+        """The learner that `save` wrote, in this release or an earlier one."""
+        check_path(path, "path")
         learner = cls.__new__(cls)
-        learner.settings, learner.initial, learner._state = load_learner(path)
+        learner.settings, learner.initial, learner._state, learner._sides = load_learner(path)
         return learner
 
     def __repr__(self) -> str:
@@ -191,7 +266,9 @@ class Learner:
         return int(self._state.counters[counter])
 
     def _bounds(self) -> GapBounds:
-        return GapBounds(self._state.evidence, self.settings.delta)
+        if self._sides:
+            return GapBounds.of_sides(self._sides, self.settings.delta)
+        return GapBounds.of(self._state.evidence, self.settings.delta)
 
     def _draws(self, first_round: int, count: int) -> Floats:
         """Each round has its own stretch of one stream, so the seed and the round fix all randomness."""

@@ -6,6 +6,7 @@ check no index, so loading checks every one as well.
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,18 +15,23 @@ import numpy as np
 from pacore.arrays import Floats, frozen
 from pacore.coalitions import agent_names
 from pacore.errors import InputError
+from pacore.hedonic.checks import check_learner_size, whole_number
 from pacore.hedonic.games.strategies import as_strategy, canonical
-from pacore.hedonic.inference.evidence import as_matrix, per_pair
+from pacore.hedonic.inference.evidence import Evidence, as_matrix, per_pair
 from pacore.hedonic.learning.coalition_ucb import coalition_table, contents
 from pacore.hedonic.learning.rounds import COALITION_UCB, COUNTERS, State
-from pacore.hedonic.learning.settings import Settings, check_learner_size, whole_number
+from pacore.hedonic.learning.settings import Settings
 from pacore.saving import MAX_DOCUMENT_BYTES, FilePath, load_document, validated, write_atomically
 
 KIND = "hedonic learner"
-FORMAT = 1
+FORMAT = 2
+
+# The settings that format 1 lacks, as they always were there.
+_SINCE_FORMAT_2 = {"scale": 1.0, "reports": "shared"}
 
 _PARTITIONS = ("plan", "played", "anchor", "drawn")
 _EVIDENCE = ("counts", "sums", "squares", "surprises", "gram", "moments")
+_PREFIXES = ("", "first_", "second_")  # of the pairs' evidence, and of each member's separate reports
 _LARGEST = 2**53
 
 
@@ -39,9 +45,15 @@ class _Document:
     coalitions: list[int]
 
 
-def save_learner(path: FilePath, settings: Settings, initial: Floats | None, state: State) -> None:
+def save_learner(
+    path: FilePath, settings: Settings, initial: Floats | None, state: State, sides: Sequence[Evidence]
+) -> None:
     masks, plays, totals = contents(state.table)
-    statistics = {name: getattr(state.evidence, name) for name in _EVIDENCE}
+    statistics = {
+        prefix + name: getattr(evidence, name)
+        for prefix, evidence in zip(_PREFIXES, (state.evidence, *sides), strict=False)
+        for name in _EVIDENCE
+    }
     statistics |= {"optimism": per_pair(state.optimism), "refreshed": state.refreshed}
     statistics |= {"coalition_plays": plays, "coalition_totals": totals}
     document = _Document(
@@ -52,33 +64,37 @@ def save_learner(path: FilePath, settings: Settings, initial: Floats | None, sta
         {name: numbers.ravel().tolist() for name, numbers in statistics.items()},
         masks.tolist(),
     )
-    head = {"kind": KIND, "format": FORMAT, "checksum": _checksum(settings, document)}
+    head = {"kind": KIND, "format": FORMAT, "checksum": _checksum(settings, document, FORMAT)}
     text = json.dumps(head | vars(document), allow_nan=False) + "\n"
     if len(text) > MAX_DOCUMENT_BYTES:
         raise InputError("This learner's state is past the limit of 1 GiB, so it could not be opened again.")
     write_atomically(path, text)
 
 
-def load_learner(path: FilePath) -> tuple[Settings, Floats | None, State]:
+def load_learner(path: FilePath) -> tuple[Settings, Floats | None, State, tuple[Evidence, ...]]:
     saved = load_document(path, KIND, FORMAT)
     document = validated(_Document, saved, path)
-    settings = validated(Settings, document.settings, path)
+    settings = validated(
+        Settings, document.settings | (_SINCE_FORMAT_2 if saved["format"] == 1 else {}), path
+    )
     try:
-        initial, state = _restore(settings, document)
+        restored = _restore(settings, document)
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}. Save it again.") from None
     except (ValueError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. Save it again.") from None
-    if saved.get("checksum") != _checksum(settings, document):
+    if saved.get("checksum") != _checksum(settings, document, saved["format"]):
         raise InputError(
             f"{path} is damaged or was edited: its checksum is wrong. Use the file as it was saved."
         )
-    return settings, initial, state
+    return settings, *restored
 
 
-def _checksum(settings: Settings, document: _Document) -> str:
+def _checksum(settings: Settings, document: _Document, saved_format: int) -> str:
     """Of the content, whatever its spacing and the order of its keys."""
-    content = vars(document) | {"settings": asdict(settings)}
+    absent = _SINCE_FORMAT_2 if saved_format == 1 else {}
+    fields = {name: value for name, value in asdict(settings).items() if name not in absent}
+    content = vars(document) | {"settings": fields}
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -87,13 +103,13 @@ def _require(condition: object, what: str) -> None:
         raise ValueError(f"no learner has such {what}")
 
 
-def _restore(settings: Settings, document: _Document) -> tuple[Floats | None, State]:
+def _restore(settings: Settings, document: _Document) -> tuple[Floats | None, State, tuple[Evidence, ...]]:
     n = whole_number("the number of agents", len(settings.agents), 1)
     check_learner_size(n)
     agent_names(settings.agents, n)
     whole_number("horizon", settings.horizon, 1)
     whole_number("seed", settings.seed, 0)
-    state = settings.blank_state()
+    state, sides = settings.blank_state(), settings.blank_sides()
 
     def statistic(name: str, *shape: int) -> Floats:
         numbers = np.array(document.statistics[name], dtype=np.float64)
@@ -106,15 +122,12 @@ def _restore(settings: Settings, document: _Document) -> tuple[Floats | None, St
         labels = np.array(document.partitions[name], dtype=np.int64)
         _require(len(labels) == n and (labels == canonical(labels)).all(), f"a partition as {name!r}")
         getattr(state, name)[:] = labels
-    evidence = state.evidence
-    for name in _EVIDENCE:
-        getattr(evidence, name)[:] = statistic(name, *getattr(evidence, name).shape)
-    rounds = document.counters["rounds"]
-    _require(
-        ((evidence.sums >= 0) & (evidence.sums <= evidence.counts) & (evidence.counts <= rounds)).all(),
-        "counts",
-    )
-    _require((evidence.surprises >= 0).all(), "surprises")
+    evidence, rounds = state.evidence, document.counters["rounds"]
+    for prefix, each in zip(_PREFIXES, (evidence, *sides), strict=False):
+        for name in _EVIDENCE:
+            getattr(each, name)[:] = statistic(prefix + name, *getattr(each, name).shape)
+        _require(((each.sums >= 0) & (each.sums <= each.counts) & (each.counts <= rounds)).all(), "counts")
+        _require((each.surprises >= 0).all(), "surprises")
     if len(evidence.gram):
         _require(
             (evidence.gram == evidence.gram.T).all() and np.linalg.eigvalsh(evidence.gram)[0] > -0.5, "gram"
@@ -131,6 +144,6 @@ def _restore(settings: Settings, document: _Document) -> tuple[Floats | None, St
         state = state._replace(table=coalition_table(masks, plays, totals, spare=0))
     _require((document.initial is not None) == (settings.method == "ucb-ns"), "an initial strategy")
     if document.initial is None:
-        return None, state
+        return None, state, sides
     _require(as_strategy(document.initial, settings.agents).ndim == 2, "an initial strategy")
-    return frozen(np.array(document.initial)), state
+    return frozen(np.array(document.initial)), state, sides

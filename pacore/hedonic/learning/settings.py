@@ -2,40 +2,24 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
-from pacore.errors import InputError, check_choice, check_probability
+from pacore.errors import check_choice
+from pacore.hedonic.checks import check_size, checked_delta, checked_epsilon, checked_scale
 from pacore.hedonic.games.dynamics import LEAST_GAIN
-from pacore.hedonic.games.game import check_size
-from pacore.hedonic.games.verification import check_epsilon
 from pacore.hedonic.inference.confidence import pair_level
-from pacore.hedonic.inference.evidence import no_evidence
-from pacore.hedonic.inference.feedback import FEEDBACKS
+from pacore.hedonic.inference.evidence import Evidence, no_evidence
+from pacore.hedonic.inference.feedback import FEEDBACKS, check_reports
 from pacore.hedonic.learning import rounds
 from pacore.hedonic.learning.coalition_ucb import MAX_UCB_AGENTS, MOST_STEPS, coalition_table
 
 METHODS = ("default", "ucb-ns", "explore")
 
-MAX_LEARNER_AGENTS = 1_000
-
 # Above this, probing with triples has less regret than the linear bandit.
 _MOST_COMMON_BONUS_AGENTS = 10
 # The regression costs k⁴ operations for each coalition of k in each round.
 _MOST_REGRESSION_AGENTS = 24
-
-
-def whole_number(name: str, value: object, least: int) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}; give a whole number, at least {least}.")
-    return int(value)
-
-
-def check_learner_size(agents: int) -> None:
-    check_size(agents, MAX_LEARNER_AGENTS, "learning from feedback")
 
 
 @dataclass(frozen=True)
@@ -47,13 +31,17 @@ class Settings:
     delta: float
     epsilon: float | None
     seed: int
+    scale: float
+    reports: str
 
     def __post_init__(self) -> None:
         check_choice("feedback", self.feedback, FEEDBACKS)
         check_choice("method", self.method, METHODS)
-        check_probability("delta", self.delta)
+        check_reports(self.reports, self.feedback)
+        checked_delta(self.delta)
+        checked_scale(self.scale)
         if self.epsilon is not None:
-            check_epsilon(self.epsilon)
+            checked_epsilon(self.epsilon)
         if self.policy == rounds.COALITION_UCB:
             check_size(len(self.agents), MAX_UCB_AGENTS, "bandit UCB-NS", "Use the default learner.")
 
@@ -71,11 +59,18 @@ class Settings:
             else rounds.PROBE_AND_PLAY
         )
 
+    def blank_sides(self) -> tuple[Evidence, ...]:
+        """For separate reports: what the first member of each pair reports, and what the second does."""
+        sides = 2 if self.reports == "separate" else 0
+        return tuple(no_evidence(len(self.agents), regression=False) for _ in range(sides))
+
     def blank_state(self) -> rounds.State:
         n, policy, bandit = len(self.agents), self.policy, self.feedback == "bandit"
         tolerance, width = LEAST_GAIN, pair_level(n, self.delta)
         if self.method == "ucb-ns":
-            tolerance = max(1 / self.horizon if self.epsilon is None else self.epsilon, LEAST_GAIN)
+            tolerance = max(
+                1 / self.horizon if self.epsilon is None else self.epsilon / self.scale, LEAST_GAIN
+            )
             logarithm = math.log(4 * (n**2 + 1) * self.horizon) - math.log(self.delta)
             width = math.sqrt((n**3 if bandit else 2 * n) * logarithm)  # bonuses (3) and (5)
         evidence = no_evidence(n, regression=bandit and n <= _MOST_REGRESSION_AGENTS)

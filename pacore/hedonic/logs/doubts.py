@@ -6,9 +6,11 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError
+from pacore.hedonic.checks import first_of
+from pacore.hedonic.games.labelled import COALITION
 from pacore.hedonic.inference.feedback import impossible_totals
 from pacore.hedonic.logs.meetings import ROUND, Meetings, lines
-from pacore.hedonic.reading.columns import COALITION, coalitions_in, names_in
+from pacore.hedonic.reading.columns import coalitions_in, names_in
 
 # Columns within whose values the coalitions may have been numbered afresh.
 _DIVISIONS = (*ROUND, *COALITION, "class", "course", "section", "cohort", "site", "school", "shift")
@@ -58,7 +60,7 @@ def refuse_pooled_loners(meetings: Meetings, rows: Ints, totals: Floats) -> None
     rows, labels = rows[together], coalitions_in(table, column)[1][rows[together]]
     gatherings = np.bincount(labels[np.unique(groups[together], return_index=True)[1]])
     nonzero = np.bincount(labels, np.nan_to_num(totals[together]) != 0)
-    for label in np.flatnonzero((nonzero == 0) & (gatherings >= _MEETINGS_TOO_MANY_FOR_CHANCE))[:1]:
+    if (label := first_of((nonzero == 0) & (gatherings >= _MEETINGS_TOO_MANY_FOR_CHANCE))) is not None:
         raise table.error(
             int(rows[labels == label].min()),
             column,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +11,10 @@ from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
 from pacore.files import Table
 from pacore.files.names import name_key, name_order
-from pacore.hedonic.learning.settings import check_learner_size
+from pacore.hedonic.checks import check_learner_size, first_of
+from pacore.hedonic.games.labelled import AGENT, COALITION, PARTNER, VALUE
 from pacore.hedonic.reading.columns import (
-    AGENT,
-    COALITION,
-    PARTNER,
     TOTAL,
-    VALUE,
     coalitions_in,
     names_in,
     pairs_in,
@@ -42,9 +40,9 @@ def one_value_each(
     order = np.lexsort((values, keys))  # NaN comes last
     new = np.diff(keys[order], prepend=-1) != 0
     firsts = order[new]
-    first_of = firsts[new.cumsum() - 1]
-    for k in np.flatnonzero(values[order] - values[first_of] > slack)[:1]:
-        raise conflict(int(first_of[k]), int(order[k]))
+    leaders = firsts[new.cumsum() - 1]
+    if (k := first_of(values[order] - values[leaders] > slack)) is not None:
+        raise conflict(int(leaders[k]), int(order[k]))
     return firsts, values[firsts]
 
 
@@ -140,7 +138,7 @@ def _seated_from_lists(meetings: Meetings, column: int, labels: Ints, lists: lis
 
     rows, agents = meetings.mentions()
     inside = [label * n + i for label, each in enumerate(members) for i in each]
-    for k in np.flatnonzero((labels[rows] >= 0) & ~np.isin(labels[rows] * n + agents, inside))[:1]:
+    if (k := first_of((labels[rows] >= 0) & ~np.isin(labels[rows] * n + agents, inside))) is not None:
         raise meetings.table.error(
             rows[k], column, "leaves out this row's agent or partner; list every member"
         )
@@ -152,7 +150,10 @@ def _seated_from_lists(meetings: Meetings, column: int, labels: Ints, lists: lis
 
 
 def _rounds(table: Table, column: int) -> Ints:
-    """Each row's round. One round under two spellings would count its reports twice."""
+    """Each row's round, numbered in the order of time or else of names.
+
+    One round under two spellings would count its reports twice.
+    """
     if table.kind(column) == "number":
         return np.unique(table.numbers(column), return_inverse=True)[1]
     spellings, rounds = table.labels(column)
@@ -161,7 +162,14 @@ def _rounds(table: Table, column: int) -> Ints:
         problem = "is spelt unlike the first round; write all rounds in one way"
         refuse_rows(table, (shapes != shapes[rounds[0]])[rounds], column, problem)
     plain = [re.sub(r"(?<!\d)0+(?=\d)|(?<!\d) | (?!\d)", "", plain_key(text)) for text in spellings]
-    return np.unique(plain, return_inverse=True)[1][rounds]
+    order = name_order({*plain})
+    if table.kind(column) == "time":
+        with suppress(InputError):  # such as a bare time of day, or a day that may be a month
+            instants = np.empty(len(plain), dtype=np.int64)
+            instants[rounds] = table.times(column).instants
+            order.sort(key=dict(zip(plain, instants.tolist(), strict=True)).__getitem__)
+    place = {text: k for k, text in enumerate(order)}
+    return np.array([place[text] for text in plain])[rounds]
 
 
 def _member_lists(

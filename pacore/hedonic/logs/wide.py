@@ -5,8 +5,9 @@ import polars as pl
 
 from pacore.files import Table
 from pacore.files.names import name_key
+from pacore.hedonic.games.labelled import AGENT, COALITION, PARTNER
 from pacore.hedonic.logs.meetings import Meetings
-from pacore.hedonic.reading.columns import AGENT, COALITION, PARTNER, TOTAL, refuse_rows
+from pacore.hedonic.reading.columns import TOTAL, refuse_rows
 
 
 def one_row_per_value(meetings: Meetings) -> Table | None:

@@ -16,10 +16,6 @@ from pacore.files import MISSING, Table
 from pacore.files.names import name_key, name_order
 from pacore.saving import FilePath
 
-AGENT = ("agent", "member", "name", "player", "student", "source", "from", "agent1")
-PARTNER = ("partner", "other", "with", "target", "to", "agent2")
-VALUE = ("value", "weight", "mean", "rating", "score")
-COALITION = ("coalition", "group", "team", "cluster", "room", "label")
 TOTAL = ("total", "utility", "payoff", "reward")
 
 # What people and programs write for no coalition, or for no partner.

@@ -6,24 +6,26 @@ from pacore.errors import InputError, listing
 from pacore.files import Table, read_table
 from pacore.files.names import name_key, name_order
 from pacore.files.options import DEFAULTS, ReadOptions
+from pacore.hedonic.checks import check_path
 from pacore.hedonic.games.game import Game
-from pacore.hedonic.reading.columns import (
-    AGENT,
-    NO_PARTNER,
-    PARTNER,
-    VALUE,
-    located,
-    pairs_in,
-    refuse_rows,
-    without_footer,
-)
+from pacore.hedonic.games.labelled import AGENT, PARTNER, VALUE
+from pacore.hedonic.reading.columns import NO_PARTNER, located, pairs_in, refuse_rows, without_footer
 from pacore.saving import FilePath
 
 _NO_VALUE = "is no value; give one, or 0"
 
 
 def read_game(path: FilePath, options: ReadOptions = DEFAULTS) -> Game:
-    """A game from an edge list (agent, partner, value) or a matrix. Its agents come in name order."""
+    """A game from an edge list (agent, partner, value) or a matrix. Its agents come in name order.
+
+    The file is CSV, TSV, xlsx or Parquet. `options` settles what it leaves open, such as its decimal mark.
+
+    >>> from pathlib import Path
+    >>> _ = Path("friends.csv").write_text("agent,partner,value\\nBo,Ana,0.9\\nBo,Cy,-0.6\\n")
+    >>> read_game("friends.csv").agents
+    ('Ana', 'Bo', 'Cy')
+    """
+    check_path(path, "The game")
     table = read_table(path, options, (*AGENT, *PARTNER, *VALUE))
     row_names = _row_names(table)
     columns = _edge_columns(table) if row_names is None else None

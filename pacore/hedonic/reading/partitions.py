@@ -12,8 +12,10 @@ from pacore.errors import InputError
 from pacore.files import read_table
 from pacore.files.names import matching_key
 from pacore.files.options import DEFAULTS, ReadOptions
+from pacore.hedonic.checks import Agents, check_path, names_of
+from pacore.hedonic.games.labelled import AGENT, COALITION
 from pacore.hedonic.games.strategies import RESULT, as_strategy, labels_of
-from pacore.hedonic.reading.columns import AGENT, COALITION, coalitions_in, located, refuse_rows
+from pacore.hedonic.reading.columns import coalitions_in, located, refuse_rows
 from pacore.saving import FilePath, load_document, validated
 
 
@@ -23,11 +25,18 @@ class _SavedStrategy:
     mixed_strategy: dict[str, list[float]] | None = None
 
 
-def read_strategy(path: FilePath, agents: Sequence[str], options: ReadOptions = DEFAULTS) -> Ints | Floats:
+def read_strategy(path: FilePath, agents: Agents, options: ReadOptions = DEFAULTS) -> Ints | Floats:
     """Labels from the columns agent and coalition, or a mixed strategy from one column per room.
 
     The JSON that `solve`, `verify` or `certify` saved serves as well.
+
+    >>> from pathlib import Path
+    >>> _ = Path("groups.csv").write_text("agent,coalition\\nCy,red\\nAna,red\\nBo,blue\\n")
+    >>> read_strategy("groups.csv", ["Ana", "Bo", "Cy"]).tolist()
+    [0, 1, 0]
     """
+    check_path(path, "The partition")
+    agents = names_of(agents)
     key = matching_key(agents)
     spelling = {key(name): name for name in agents}
 

@@ -29,3 +29,13 @@ from .games.summary import summarize as summarize
 from .planning import plan as plan
 
 __version__: str
+from .certificates.risk import Bound as Bound
+from .certificates.risk import Theorem as Theorem
+from .games.base import Game as Game
+from .games.base import Rows as Rows
+from .games.fingerprint import Fingerprint as Fingerprint
+from .methods.rules import Affine as Affine
+from .methods.rules import Fixed as Fixed
+from .methods.rules import Rule as Rule
+from .methods.rules import Shares as Shares
+from .methods.terms import LinearTerms as LinearTerms

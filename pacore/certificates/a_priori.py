@@ -7,7 +7,7 @@ import numpy as np
 
 from pacore import bounds
 from pacore.arrays import Ints, PerAgent
-from pacore.certificates.allocation import rule_for
+from pacore.methods.rules import Rule, rule_for
 from pacore.certificates.risk import Confidence
 from pacore.coalitions import indicators
 from pacore.games.base import EVERYONE, Game
@@ -45,7 +45,7 @@ class APriori:
 
 def a_priori(
     game: Game,
-    rule: str | None = None,
+    rule: Rule | str | None = None,
     beta: float = 1e-6,
     *,
     beta_split: PerAgent | None = None,
@@ -59,12 +59,12 @@ def a_priori(
     game, rule = tabulated(game, "An a priori bound"), rule_for(game, rule)
     weights, agents = Confidence.of(game, beta, "paper", beta_split).weights, len(game.agents)
     counts, uncertain = game.counts, game.uncertain
-    if rule == "fixed":
+    if rule.constant:
         rank = partial(_support_rank, agents=agents, never_empty=never_empty)
         ranks, joint = [rank(uncertain[sees(who, uncertain)]) for who in game.holders], rank(uncertain)
         dimension = agents - never_empty
     else:  # a certain value is no certain constraint where the payoffs vary
-        joint = dimension = bounds.support_dimension(agents, rule)
+        joint = dimension = rule.dimension(agents)
         ranks = [dimension] * len(counts)
     betas = bounds.split_beta(beta, len(counts), weights)
     names = ["all" if who == EVERYONE else game.agents[who] for who in game.holders]
@@ -75,7 +75,7 @@ def a_priori(
         theorem_3=bounds.per_agent_a_priori(ranks, counts, beta, weights),
         corollary_1=bounds.single_allocation_a_priori(dimension, counts, beta, weights),
         theorem_2=bounds.worst_case(bounds.compression, len(uncertain), counts, betas)
-        if rule == "fixed"
+        if rule.constant
         else None,
     )
 

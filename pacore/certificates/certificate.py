@@ -1,16 +1,20 @@
 """A certificate, and its saved form."""
 
 from dataclasses import asdict, dataclass, field, replace
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from pacore.arrays import Floats, by_name, frozen, per_agent
-from pacore.certificates import text
+from pacore.display import Result
 from pacore.errors import InputError
 from pacore.saving import FilePath, load_document, save_document, validated
 
-FORMAT = 1
+FORMAT = 2
+
+# A file with one of these fields holds a certificate of that further kind.
+_KINDS = {"market": "pacore.energy:EnergyCertificate"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Instability:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Certificate:
+class Certificate(Result):
     """With confidence 1 - beta, some group gains more than `tolerance` with probability at most `risk`.
 
     Agent i is paid allocation[i] + shares[i] * (the sample's grand value); with `cost`, she pays that.
@@ -85,11 +89,34 @@ class Certificate:
     levels: tuple[float, ...] | None = None
     zeta: Instability | None = None
     payoff_ranges: dict[str, tuple[float, float]] | None = None
+    block_length: int | dict[str, int] = 1
+    independent: bool = False
+    constrained: bool = False
+    support_indices: tuple[int, ...] | dict[str, tuple[int, ...]] | None = None
+    support_hashes: tuple[str, ...] = ()
+    rule_sentence: str = ""
+    rule_settings: dict[str, Any] = field(default_factory=dict)
+    bound_settings: dict[str, Any] = field(default_factory=dict)
+    # For a rule that `allocation` and `shares` cannot state:
+    parameters: tuple[float, ...] | None = None
+    mean_payoffs: dict[str, float] | None = None
 
     @property
     def tolerance_reached(self) -> bool:
         """Whether the tolerance is the requested one, rounding aside."""
-        return text.is_as_requested(self.tolerance, self.requested_tolerance, self.rounding)
+        return is_as_requested(self.tolerance, self.requested_tolerance, self.rounding)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether each agent gets the same amount in every sample."""
+        return self.mean_payoffs is None and not self.shares.any()
+
+    @property
+    def average(self) -> Floats:
+        """Each agent's mean payoff over the samples."""
+        if self.mean_payoffs is None:
+            return self.allocation + self.shares * self.mean_grand_value
+        return per_agent(self.mean_payoffs, self.agents, "The mean payoffs")
 
     def to_dict(self) -> dict[str, Any]:
         named = {name: by_name(self.agents, getattr(self, name)) for name in ("allocation", "shares")}
@@ -97,6 +124,12 @@ class Certificate:
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], source: object = "The certificate") -> Self:
+        for key, name in _KINDS.items():
+            if key in document and not issubclass(cls, kind := resolve_name(name)):
+                further: Self = kind.from_dict(document, source)
+                return further
+        if document.get("format") == 1:
+            document = cls._from_format_1(document)
         stand_ins = {"allocation": np.empty(0), "shares": np.empty(0)}
         certificate = validated(cls, document | stand_ins, source)
         arrays = {}
@@ -106,20 +139,29 @@ class Certificate:
             arrays[name] = frozen(per_agent(document[name], certificate.agents, f"The {name} in {source}"))
         return replace(certificate, allocation=arrays["allocation"], shares=arrays["shares"])
 
+    @classmethod
+    def _from_format_1(cls, document: dict[str, Any]) -> dict[str, Any]:
+        """Format 1 took the samples to be independent, and says so among its assumptions."""
+        return document | {"independent": True}
+
     def save(self, path: FilePath) -> None:
         save_document(path, self.to_dict())
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        """Open a saved certificate. Only `pacore.check` can tell whether it is true."""
+        """Open a saved certificate, of whichever kind it is. Only `pacore.check` can tell whether it is true."""
         return cls.from_dict(load_document(path, "certificate", FORMAT), path)
 
-    def __str__(self) -> str:
-        return text.describe(self)
+    def _columns(self) -> dict[str, Any]:
+        return {"agent": self.agents, "allocation": self.allocation, "share": self.shares, "mean": self.average}
 
     def __repr__(self) -> str:
         figures = f"tolerance={self.tolerance!r}, risk={self.risk!r}, beta={self.beta!r}"
         return f"<Certificate {self.method}/{self.rule}: {figures}, support_size={self.support_size}>"
+
+
+def is_as_requested(tolerance: float, requested: float, rounding: float) -> bool:
+    return tolerance <= requested + 8 * rounding
 
 
 def _with_lists(value: Any) -> Any:

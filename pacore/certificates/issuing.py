@@ -5,7 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pacore.arrays import MAX_VALUE, Ints, frozen
+from pacore.arrays import MAX_VALUE, Ints, by_name, frozen
+from pacore.certificates.blocks import Blocks
+from pacore.certificates.saved_support import is_reordered, saved_blocks
+from pacore.methods.rules import Rule
 from pacore.certificates.certificate import Certificate, Claim, Instability, Options
 from pacore.certificates.risk import Confidence, theorem_for
 from pacore.coalitions import members
@@ -13,7 +16,7 @@ from pacore.cores.scenario import ScenarioCore
 from pacore.errors import InputError, listing
 from pacore.games.base import Game
 from pacore.games.tabulated import TabulatedGame
-from pacore.methods.decision import Decision, Supported
+from pacore.methods.decision import Decision, Payout, Supported
 from pacore.wording import USEFUL_RISK
 
 # From this risk on, a certificate says how many samples a useful one would take.
@@ -27,22 +30,37 @@ def checked_tolerance(tolerance: float) -> float:
 
 
 def issue(
-    supported: Supported, method: str, rule: str, dimension: int, confidence: Confidence, tolerance: float
+    supported: Supported,
+    method: str,
+    rule: Rule,
+    dimension: int,
+    confidence: Confidence,
+    tolerance: float,
+    following: Certificate | None = None,
 ) -> Certificate:
-    """`dimension` is the most support samples that the method needs, violated ones aside."""
-    decision, support = supported.decision, supported.support
-    payout, game = decision.payout, decision.payout.game
+    """`dimension` is the most support samples that the method needs, violated ones aside.
+
+    Where the samples of `following` have been reordered, only it can tell how they once stood.
+    """
+    decision, payout = supported.decision, supported.decision.payout
+    game = payout.game
+    if not payout.is_efficient:
+        raise InputError(f"The {rule.name} rule's payoffs do not add up to the grand value in every sample.")
+    support = supported.support[np.argsort(game.given_places[supported.support])]
     theorem = theorem_for(game, method, dimension, confidence)
-    risk = theorem.risk(game.held(support), game.counts)
+    blocks, positions = _blocks(payout, support, confidence, following)
+    risk = blocks.risk_at(theorem.risk, positions)
     needed = None
     if risk >= _WEAK_RISK:
         violated = support[:0] if decision.slack is None else np.flatnonzero(decision.slack)
         rates = np.divide(game.held(violated), game.counts).tolist()
         needed = theorem.samples_needed(dimension, rates, USEFUL_RISK)
+        needed = needed and needed * max(blocks.lengths)
+    own_form = payout.extra is not None
     certificate = Certificate(
         agents=game.agents,
         method=method,
-        rule=rule,
+        rule=rule.name,
         sampling=game.sampling,
         samples=sample_counts(game),
         cost=game.cost,
@@ -54,28 +72,46 @@ def issue(
         rounding=decision.rounding,
         risk=risk,
         beta=confidence.beta,
-        bound=confidence.bound,
+        bound=confidence.bound.name,
         theorem=theorem.name,
         support_size=len(support),
-        support=tuple(
-            game.label(sample) for sample in support[np.argsort(game.given_places[support])].tolist()
-        ),
+        support=tuple(map(game.label, support.tolist())),
         samples_needed=needed,
-        assumptions=assumptions(game, rule == "fixed"),
+        assumptions=assumptions(blocks, rule.constant),
         fingerprint=game.fingerprint.content,
         sample_order=game.fingerprint.order,
         options=Options(beta_split=confidence.split),
         zeta=_instability(decision),
+        block_length=blocks.stated,
+        independent=confidence.independent,
+        support_indices=game.by_observer([tuple(each.tolist()) for each in positions]),
+        support_hashes=game.hashes(support),
+        rule_sentence=rule.sentence(decision.parameters),
+        rule_settings=rule.settings(),
+        bound_settings=confidence.bound.settings(),
+        parameters=tuple(decision.parameters.tolist()) if own_form else None,
+        mean_payoffs=by_name(game.agents, game.sign * payout.payoffs(game.every_sample).mean(axis=0)) if own_form else None,
     )
     return _with_table_facts(certificate, game) if isinstance(game, TabulatedGame) else certificate
 
 
+def _blocks(
+    payout: Payout, support: Ints, confidence: Confidence, following: Certificate | None
+) -> tuple[Blocks, list[Ints]]:
+    """The blocks, and the positions of the support in the order that they follow."""
+    game = payout.game
+    if following is None or confidence.independent or not is_reordered(following, game):
+        return Blocks.under(payout, confidence.independent), game.positions_of(support)
+    lengths, positions = saved_blocks(following, game, support)
+    return Blocks(game, lengths), positions
+
+
 def sample_counts(game: Game) -> int | dict[str, int]:
-    return dict(zip(game.agents, game.counts, strict=True)) if game.is_private else game.counts[0]
+    return game.by_observer(game.counts)
 
 
-def assumptions(game: Game, fixed_payoffs: bool) -> tuple[str, ...]:
-    said = ["The samples are independent draws from one distribution, and future ones come from it too."]
+def assumptions(blocks: Blocks, fixed_payoffs: bool) -> tuple[str, ...]:
+    game, said = blocks.game, [blocks.assumption]
     if game.is_private:
         said.append("Each agent drew her samples independently of the others.")
     if fixed_payoffs:
@@ -112,7 +148,7 @@ def _with_table_facts(certificate: Certificate, game: TabulatedGame) -> Certific
         forbidden=_groups(game.forbidden, game),
     )
     certificate = replace(certificate, options=options)
-    if certificate.rule != "fixed":
+    if not certificate.is_fixed:
         return certificate
     # An allocation that nobody beats shows by itself that the core is not empty.
     stable = certificate.tolerance == 0 and not (certificate.zeta and certificate.zeta.violations)

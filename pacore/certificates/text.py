@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from pacore import display
+from pacore.certificates.certificate import Certificate, is_as_requested
 from pacore.wording import USEFUL_RISK, at_most, percent_at_most, percent_complement, printable, table
-
-if TYPE_CHECKING:
-    from pacore.certificates.certificate import Certificate
 
 ROUNDED = "These figures are rounded. The promise is for the exact ones, which --out saves."
 
@@ -20,9 +18,10 @@ class Words:
     samples: str = "samples"
     occasions: str = "in at least {} of samples like these"
     gain: str = "value"
+    if_sorted: str = ""
 
 
-PLAIN = Words()
+PLAIN = Words(if_sorted=" If they are independent draws that were only sorted, declare them independent.")
 
 
 def promise(risk: float, beta: float, limit: str, words: Words = PLAIN, under: str = "") -> str:
@@ -30,10 +29,6 @@ def promise(risk: float, beta: float, limit: str, words: Words = PLAIN, under: s
     occasions = words.occasions.format(percent_complement(risk))
     claim = f"no group of {words.agent}s gains {limit} by leaving{under}"
     return f"With {percent_complement(beta)} confidence, {occasions} {claim}."
-
-
-def is_as_requested(tolerance: float, requested: float, rounding: float) -> bool:
-    return tolerance <= requested + 8 * rounding
 
 
 def gain_limit(tolerance: float, requested: float, rounding: float) -> str:
@@ -48,7 +43,7 @@ def gain_limit(tolerance: float, requested: float, rounding: float) -> str:
     )
 
 
-def headline(certificate: "Certificate", words: Words = PLAIN) -> str:
+def headline(certificate: Certificate, words: Words = PLAIN) -> str:
     c = certificate
     if c.risk >= 1:
         return (
@@ -58,25 +53,31 @@ def headline(certificate: "Certificate", words: Words = PLAIN) -> str:
     return promise(c.risk, c.beta, gain_limit(c.tolerance, c.requested_tolerance, c.rounding), words, under)
 
 
-def remarks(certificate: "Certificate", words: Words = PLAIN) -> list[str]:
+def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
     """What the reader must know beside the headline."""
     c, said = certificate, []
     if c.samples_needed is not None and c.risk < 1:
         said.append(f"That is a weak promise. {_more_samples(c, words)}")
     if not c.tolerance_reached:
+        rule = f"{c.rule} rule within your constraints" if c.constrained else f"{c.rule} rule"
         if c.requested_tolerance:
             said.append(
-                f"The tolerance of {c.requested_tolerance:g} that you asked for is out of reach: no {c.rule} "
-                f"rule does better than {at_most(c.tolerance)} on these {words.samples}."
+                f"The tolerance of {c.requested_tolerance:g} that you asked for is out of reach: no {rule} "
+                f"does better than {at_most(c.tolerance)} on these {words.samples}."
             )
-        elif c.core_empty is None:
-            said.append(f"Under any {c.rule} rule, some group gains something in these {words.samples}.")
+        elif c.core_empty is None or c.constrained:
+            said.append(f"Under any {rule}, some group gains something in these {words.samples}.")
         if c.mean_grand_value:
             part = percent_at_most(c.tolerance / abs(c.mean_grand_value), 2)
             shared = "cost" if c.cost else words.gain
             said.append(
                 f"The tolerance is {part} of the mean {shared} to share, {amount(c.mean_grand_value)}."
             )
+    if (longest := max(_each(c.block_length))) > 1:
+        said.append(
+            f"Successive {words.samples} resemble each other, so {'up to ' if c.sampling == 'private' else ''}"
+            f"{longest:,} of them count as one.{words.if_sorted}"
+        )
     if c.core_empty and c.cost_of_stability is not None:
         said.append(
             f"The core is empty: no allocation satisfies every group in all {words.samples}. "
@@ -91,16 +92,14 @@ def remarks(certificate: "Certificate", words: Words = PLAIN) -> list[str]:
     return said
 
 
-def payment_table(certificate: "Certificate", words: Words = PLAIN) -> tuple[list[str], list[list[str]]]:
+def payment_table(certificate: Certificate, words: Words = PLAIN) -> tuple[list[str], list[list[str]]]:
     c, verb = certificate, "Pays" if certificate.cost else "Receives"
     columns = {words.agent.capitalize(): list(c.agents)}
-    if c.rule == "fixed":
-        columns[verb] = [amount(x) for x in c.allocation]
-    elif c.rule != "blend":  # an energy blend has no keys; its assumptions state it
+    if c.shares.any():
         columns["Share"] = [f"{share:.2%}" for share in c.shares]
-        if c.rule == "affine":
+        if c.allocation.any():
             columns["Fixed part"] = [amount(x) for x in c.allocation]
-        columns[f"{verb} on average"] = [amount(x) for x in c.allocation + c.shares * c.mean_grand_value]
+    columns[verb if c.is_fixed else f"{verb} on average"] = [amount(x) for x in c.average]
     if c.payoff_ranges:
         for end, title in enumerate(("Least in core", "Most in core")):
             columns[title] = [amount(c.payoff_ranges[name][end]) for name in c.agents]
@@ -110,7 +109,7 @@ def payment_table(certificate: "Certificate", words: Words = PLAIN) -> tuple[lis
     return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
 
 
-def witness_table(certificate: "Certificate") -> tuple[list[str], list[list[str]]]:
+def witness_table(certificate: Certificate) -> tuple[list[str], list[list[str]]]:
     rows = [
         ["+".join(each.members), amount(each.weight), amount(each.value)]
         for each in certificate.witness or ()
@@ -118,7 +117,7 @@ def witness_table(certificate: "Certificate") -> tuple[list[str], list[list[str]
     return ["Group", "Weight", "Value alone"], rows
 
 
-def witness_sentence(certificate: "Certificate") -> str:
+def witness_sentence(certificate: Certificate) -> str:
     total = sum(claim.weight * claim.value for claim in certificate.witness or ())
     return (
         f"Why the core is empty: each agent's weights below add up to 1, yet the weighted values come to "
@@ -126,9 +125,9 @@ def witness_sentence(certificate: "Certificate") -> str:
     )
 
 
-def facts(certificate: "Certificate", words: Words = PLAIN) -> dict[str, str]:
+def facts(certificate: Certificate, words: Words = PLAIN) -> dict[str, str]:
     c = certificate
-    count = c.samples if isinstance(c.samples, int) else sum(c.samples.values())
+    count = sum(_each(c.samples))
     return {
         "Risk": f"at most {at_most(c.risk, 4)}, at β = {c.beta:g}, by {c.theorem}",
         "Tolerance": at_most(c.tolerance, 7),
@@ -145,9 +144,12 @@ def assumption_lines(assumptions: Iterable[str]) -> list[str]:
     return ["This assumes:", *(f"- {printable(each)}" for each in assumptions)]
 
 
-def describe(certificate: "Certificate", words: Words = PLAIN) -> str:
+@display.describe.register(Certificate)
+def describe(certificate: Certificate, words: Words = PLAIN) -> str:
     c = certificate
     payments = f"{table(*payment_table(c, words))}\n{ROUNDED}"
+    if c.parameters is not None:
+        payments = f"{printable(c.rule_sentence)}\n{payments}"
     parts = ["\n".join([headline(c, words), *remarks(c, words)]), payments]
     if c.witness:
         parts += [witness_sentence(c), table(*witness_table(c))]
@@ -160,7 +162,11 @@ def amount(value: float) -> str:
     return f"{value:.2f}" if 1e4 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
 
 
-def _more_samples(c: "Certificate", words: Words) -> str:
+def _each(counts: int | dict[str, int]) -> list[int]:
+    return [counts] if isinstance(counts, int) else list(counts.values())
+
+
+def _more_samples(c: Certificate, words: Words) -> str:
     if c.samples_needed is None:
         cure = " Too many are violated: allow a larger tolerance, or use the core method." if c.zeta else ""
         return f"More {words.samples} would not be enough.{cure}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from pacore import bounds
 from pacore.arrays import Floats, Ints, PerAgent, by_name, per_agent
+from pacore.certificates.blocks import Blocks
 from pacore.certificates.issuing import assumptions, checked_tolerance, sample_counts
 from pacore.certificates.risk import Confidence, theorem_for
 from pacore.certificates.text import amount, assumption_lines, gain_limit, promise
@@ -149,7 +150,7 @@ def verify(
         risk=risk,
         beta=confidence.beta,
         theorem=theorem,
-        assumptions=assumptions(game, payout.is_fixed) + unseen,
+        assumptions=assumptions(Blocks.under(payout, True), payout.is_fixed) + unseen,
         fingerprint=game.fingerprint.content,
     )
 

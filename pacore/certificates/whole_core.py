@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from pacore.arrays import PerAgent
-from pacore.certificates.allocation import solve
+from pacore.methods.solving import solve
 from pacore.certificates.certificate import Certificate
 from pacore.certificates.issuing import issue
-from pacore.certificates.risk import Confidence
+from pacore.certificates.risk import Bound, Confidence
 from pacore.cores.compression import compress
 from pacore.cores.scenario import ScenarioCore
 from pacore.games.base import Game
@@ -17,10 +17,12 @@ from pacore.methods.rules import Fixed
 def certify_core(
     game: Game,
     beta: float = 1e-6,
-    bound: str = "pooled",
+    bound: Bound | str = "pooled",
     *,
     compression: str | None = None,
     beta_split: PerAgent | None = None,
+    independent: bool = False,
+    following: Certificate | None = None,
 ) -> Certificate:
     """Bound the chance that a new sample makes any allocation of the scenario core unstable.
 
@@ -28,18 +30,18 @@ def certify_core(
     split. If the core is empty, the bound is for every allocation that attains the least `tolerance`.
     `compression` is a method of `pacore.compress`; `bound="paper"` is Theorem 1 of Pantazis et al. (2024).
     """
-    confidence = Confidence.of(game, beta, bound, beta_split)
+    confidence = Confidence.of(game, beta, bound, beta_split, independent)
     game = game.canonical()
     core = ScenarioCore(game)
     if compression == "nonnegative" and core.empty:
         compression = "distributed"  # within a tolerance, a payoff may be negative although no b({i}) is
     kept = compress(game, compression)
-    example = solve(Fixed(game, None, None), "core", 0.0).decision
+    example = solve(Fixed().terms(game), "core", 0.0).decision
     decision = replace(
         example, level=example.level + kept.tolerance, rounding=example.rounding + kept.tolerance
     )
     supported = Supported(decision, kept.samples)
-    certificate = issue(supported, "whole-core", "fixed", len(kept.samples), confidence, 0.0)
+    certificate = issue(supported, "whole-core", Fixed(), len(kept.samples), confidence, 0.0, following)
     return replace(
         certificate,
         options=replace(certificate.options, compression=kept.method),

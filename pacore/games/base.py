@@ -4,17 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
+from blake3 import blake3
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError
+from pacore.games.dependence import block_length
 from pacore.games.fingerprint import Fingerprint
+from pacore.games.record import Record
 from pacore_solvers.program import EPSILON
 
 EVERYONE = -1  # the observer of a shared sample
 NO_SAMPLE = -1  # the source of a value that the user declared certain
+
+_Each = TypeVar("_Each")
 
 
 @dataclass(frozen=True)
@@ -45,12 +50,18 @@ class Rows:
 
 
 class Game(ABC):
-    """Samples of a coalitional game. They are numbered from 0, across all observers."""
+    """Samples of a coalitional game. They are numbered from 0, across all observers.
+
+    A game of your own sets the first four attributes, and gives `worth`, `gains` and `fingerprint`.
+    """
 
     agents: tuple[str, ...]
     cost: bool
     observers: Ints  # per sample: an agent, who sees her own coalitions only, or EVERYONE
     grand: Floats  # per sample: the grand coalition's profit
+
+    record: Record | None = None  # where the samples are periods with dates
+    has_table = False
 
     # How many rounded operations stand behind one value, each on numbers no larger than the grand value.
     roundings = 0
@@ -71,9 +82,9 @@ class Game(ABC):
         sample offers only coalitions that contain its observer. The answer for a sample depends on no other.
         """
 
-    @abstractmethod
     def shard(self, samples: Ints) -> "Game":
         """A picklable game that holds these samples only, renumbered from 0."""
+        raise InputError(f"A {type(self).__name__} cannot be split between workers; leave out the executor.")
 
     @property
     @abstractmethod
@@ -102,10 +113,47 @@ class Game(ABC):
 
     def label(self, sample: int) -> str:
         """How output names a sample: its position, counted from 1 among those of its observer."""
-        observer, position = self.observers[sample], self.given_places[sample]
-        if observer == EVERYONE:
-            return str(position + 1)
-        return f"{self.agents[observer]}:{np.count_nonzero(self.observers[: position + 1] == observer)}"
+        observer, position = self.observers[sample], self._positions[sample] + 1
+        return str(position) if observer == EVERYONE else f"{self.agents[observer]}:{position}"
+
+    def hashes(self, samples: Ints) -> tuple[str, ...]:
+        """A short hash of each sample, which finds it in any order. Empty if the game keeps no whole sample."""
+        digests = self.fingerprint.samples
+        if len(digests) != sum(self.counts):
+            return ()
+        return tuple(blake3(digests[place]).hexdigest(8) for place in self.given_places[samples].tolist())
+
+    def positions_of(self, samples: Ints) -> list[Ints]:
+        """For each entry of `counts`, where these samples stood among that observer's, counted from 0."""
+        observers = np.maximum(self.observers[samples], 0)
+        return [np.sort(self._positions[samples[observers == each]]) for each in range(len(self.counts))]
+
+    @cached_property
+    def _positions(self) -> Ints:
+        order = np.lexsort((self.given_places, self.observers))
+        positions, observers = np.empty_like(order), self.observers[order]
+        positions[order] = self.every_sample - np.searchsorted(observers, observers)
+        return positions
+
+    def by_observer(self, values: Sequence[_Each]) -> _Each | dict[str, _Each]:
+        """One value per entry of `counts`, as results state it: by name, or alone for shared samples."""
+        return dict(zip(self.agents, values, strict=True)) if self.is_private else values[0]
+
+    def block_lengths(self, payoffs: Floats) -> tuple[int, ...]:
+        """For each entry of `counts`, how many successive samples resemble each other in their largest gain."""
+        samples = self.every_sample
+        worst, gains = self.gains(samples, payoffs, np.full(len(samples), -np.inf), 1), np.zeros(len(samples))
+        gains[worst.samples] = worst.values - np.einsum("ri,ri->r", worst.members, payoffs[worst.samples])
+        # Gains that differ by rounding alone are ties.
+        step = 16 * (len(self.agents) + self.roundings) * EPSILON * np.abs(payoffs).sum(axis=1).max()
+        return self.dependence(np.round(gains / step) if step else gains)
+
+    def dependence(self, gains: Floats) -> tuple[int, ...]:
+        """The block lengths that these gains, one per sample, show in the order in which they were given."""
+        if (record := self.record) is not None:  # periods resemble their neighbours, whoever holds them
+            return (block_length(gains, record.days, record.least_block),) * len(self.counts)
+        order = np.lexsort((self.given_places, self.observers))
+        return tuple(map(block_length, np.split(gains[order], np.cumsum(self.counts)[:-1])))
 
     def canonical(self) -> "Game":
         """The same game with its samples in an order of their own, so that a file's order settles no tie."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -17,12 +17,13 @@ class Fingerprint:
 
     content: str
     order: str
+    samples: Sequence[bytes] = field(default=(), repr=False, compare=False)  # each one's digest
 
     @classmethod
     def of(cls, agents: Sequence[str], digests: Sequence[bytes]) -> Self:
         """From one `digest` per sample, whose numbers were taken with the agents in `name_order`."""
         content = blake3(json.dumps(sorted(agents)).encode() + b"".join(sorted(digests)))
-        return cls(f"blake3:{content.hexdigest()}", blake3(b"".join(digests)).hexdigest(8))
+        return cls(f"blake3:{content.hexdigest()}", blake3(b"".join(digests)).hexdigest(8), digests)
 
 
 def digest(tag: str, *arrays: Floats) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +12,8 @@ from pacore.arrays import MAX_VALUE, Floats, Ints
 from pacore.coalitions import Agents, agent_count, agent_names, indicators
 from pacore.errors import InputError, listing
 from pacore.games.base import Rows
+from pacore.games.dependence import block_length
+from pacore.games.extremes import Table, row_chunks
 from pacore.games.fingerprint import Fingerprint, digest, name_order
 from pacore.games.frames import one_table
 from pacore.games.sampled import MAX_SAMPLES, SampledGame
@@ -20,7 +22,7 @@ from pacore.saving import FilePath, load_document, save_document, validated
 from pacore.scan import worst_coalitions
 from pacore.wording import printable
 
-FORMAT = 1
+FORMAT = 2
 MAX_SUMMARY_AGENTS = 24
 
 
@@ -29,7 +31,8 @@ class Summary:
     """One agent's b_i and K_i, with opaque ids of the samples that attain b_i.
 
     `extremes` and `ids` run over the proper coalitions that contain her, in bitmask order. `extremes` holds
-    each one's largest profit, or its smallest cost.
+    each one's largest profit, or its smallest cost. So many successive samples as `block_length` resemble
+    each other; format 1 took them to be independent.
     """
 
     agent: str
@@ -39,6 +42,7 @@ class Summary:
     samples: int
     extremes: tuple[float, ...]
     ids: tuple[int, ...]
+    block_length: int = 1
 
     def __post_init__(self) -> None:
         _check_agent(self.agent, agent_names(self.agents, len(self.agents)))
@@ -47,6 +51,7 @@ class Summary:
             0 < coalitions == len(self.extremes) == len(self.ids)
             and (np.abs([self.grand_value, *self.extremes]) <= MAX_VALUE).all()
             and 0 <= min(self.ids) <= max(self.ids) < self.samples <= MAX_SAMPLES
+            and self.block_length >= 1
         )
         if not whole:
             raise InputError(
@@ -67,8 +72,8 @@ class Summary:
         kept = "smallest cost" if self.cost else "largest value"
         return (
             f"The summary of {printable(self.agent)}'s {self.samples:,} samples reveals the {kept} of each "
-            f"of her {len(self.ids):,} coalitions, and which of these come from one sample. "
-            "It holds nothing else."
+            f"of her {len(self.ids):,} coalitions, which of these come from one sample, and how many "
+            "successive samples resemble each other. It holds nothing else."
         )
 
 
@@ -101,9 +106,16 @@ def summarize(
     _, first_use, ids = np.unique(best, return_index=True, return_inverse=True)
     opaque = np.argsort(np.argsort(first_use))[ids]
     grand, extremes = game.sign * game.fixed_grand("a summary"), game.sign * profits
-    return Summary(
-        agent, names, game.cost, grand, len(table), tuple(extremes.tolist()), tuple(opaque.tolist())
-    )
+    figures = tuple(extremes.tolist()), tuple(opaque.tolist()), _block_length(table, game, observer, profits)
+    return Summary(agent, names, game.cost, grand, len(table), *figures)
+
+
+def _block_length(table: Table, game: SampledGame, observer: int, profits: Floats) -> int:
+    """The allocation is not known yet, so a sample is judged by how near it comes to her extremes."""
+    masks, chunks = _own_masks(observer, len(game.agents)), row_chunks(*table.shape)
+    varies = np.concatenate([(table[:, masks[part]] != table[0, masks[part]]).any(axis=0) for part in row_chunks(len(masks), len(table))])
+    below = ((game.sign * table[rows][:, masks[varies]] - profits[varies]) for rows in chunks)
+    return block_length(np.concatenate([each.max(axis=1, initial=-np.inf) for each in below]))
 
 
 class SummaryGame(TabulatedGame):
@@ -115,6 +127,7 @@ class SummaryGame(TabulatedGame):
         self.agents, self.cost = min(given, key=lambda summary: summary.agent).agents, given[0].cost
         given.sort(key=lambda summary: self.agents.index(summary.agent))
         self.counts = tuple(summary.samples for summary in given)
+        self._block_lengths = tuple(summary.block_length for summary in given)
         self._maxima, self._samples = [], []
         sizes: list[int] = []
         for summary in given:
@@ -151,6 +164,16 @@ class SummaryGame(TabulatedGame):
             parts.append(Rows(np.full(len(masks), sample), indicators(masks, len(paid)), profits[masks]))
         return Rows.joined(parts)
 
+    def block_lengths(self, payoffs: Floats) -> tuple[int, ...]:
+        return self._block_lengths
+
+    def positions_of(self, samples: Ints) -> list[Ints]:
+        """A summary hides them, so each sample is taken to lie in a block of its own, while there are any."""
+        return [
+            np.argsort(np.arange(count) % length, kind="stable")[:held] if length > 1 else np.arange(held)
+            for held, count, length in zip(self.held(samples), self.counts, self._block_lengths, strict=True)
+        ]
+
     def singletons(self) -> Rows:
         masks = 1 << np.arange(len(self.agents))
         return Rows(self.sources(masks), np.eye(len(masks)), self.envelope[masks])
@@ -173,7 +196,7 @@ class SummaryGame(TabulatedGame):
                     first_use[ids].astype(np.float64),
                 )
             )
-        return Fingerprint.of(self.agents, digests)
+        return replace(Fingerprint.of(self.agents, digests), samples=())
 
 
 def refuse_summaries(game: object, job: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.methods.decision import Decision
-from pacore.methods.programme import Programme, cut, with_slack
+from pacore.methods.programme import Programme, with_slack
 from pacore_solvers.linear import HotLP
 from pacore_solvers.models import constraints_of, linear_model
 from pacore_solvers.program import Status
@@ -16,9 +16,9 @@ from pacore_solvers.program import Status
 
 class CoreProgramme(Programme):
     def _state_model(self) -> None:
-        parameters, t = cp.Variable(len(self.rule.target)), cp.Variable()
+        parameters, t = cp.Variable(len(self.terms.target)), cp.Variable()
         no_group_gains_more = self._matrix @ parameters + t >= self._sides
-        efficient = constraints_of(self.rule.domain, parameters)
+        efficient = constraints_of(self.terms.domain, parameters)
         model = linear_model(cp.Problem(cp.Minimize(t), [no_group_gains_more, *efficient]))
         self._lp, self._positions = HotLP(model.program), model.rows(no_group_gains_more)
         self._columns, self._t = model.columns(parameters), model.columns(t)
@@ -36,8 +36,8 @@ class CoreProgramme(Programme):
         matrix, sides, rows = self._matrix[kept], self._sides[kept], self.rows[kept]
         t = float((sides - matrix @ solution.optimal().x[self._columns]).max(initial=aim))
 
-        parameters = self.rule.choose(cut(self.rule.domain, matrix, sides - t, np.full(len(sides), np.inf)))
-        payout = self.rule.payout(parameters)
+        parameters = self.terms.choose(self.terms.domain.cut(matrix, sides - t, np.full(len(sides), np.inf)))
+        payout = self.terms.payout(parameters)
         rounding = payout.rounding(rows.samples, t)
         level = max(self.floor, float(payout.excess(rows).max(initial=t)) + rounding)
         return Decision(parameters, payout, level, rounding), t <= aim + rounding

@@ -22,6 +22,13 @@ class Payout:
     def is_fixed(self) -> bool:
         return self.extra is None and not self.shares.any()
 
+    @property
+    def is_efficient(self) -> bool:
+        """Whether the payoffs add up to the grand value in every sample, rounding aside."""
+        every = self.game.every_sample
+        imbalance = np.abs(self.payoffs(every).sum(axis=1) - self.game.grand)
+        return bool((imbalance <= 2 * self.error(every, 0.0)).all())
+
     def payoffs(self, samples: Ints) -> Floats:
         paid = self.allocation + self.game.grand[samples, None] * self.shares
         return paid if self.extra is None else paid + self.extra[samples]

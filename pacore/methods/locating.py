@@ -9,7 +9,7 @@ from scipy.optimize import LinearConstraint, minimize
 
 from pacore.arrays import Floats, Ints
 from pacore.games.base import Rows
-from pacore.methods.rules import Rule
+from pacore.methods.terms import Terms
 from pacore.progress import track
 from pacore_solvers.deadline import seconds_left
 from pacore_solvers.projection import halfspaces
@@ -17,13 +17,13 @@ from pacore_solvers.projection import halfspaces
 _MOST_ROUNDS = 30
 
 
-def rough_optimum(rule: Rule, floor: float) -> tuple[Floats, Rows]:
+def rough_optimum(terms: Terms, floor: float) -> tuple[Floats, Rows]:
     """θ near the optimum, and the rows that were generated on the way."""
-    game, parameters = rule.game, rule.target
+    game, parameters = terms.game, terms.target
     samples, rows = game.every_sample, game.singletons()
     with track("Approaching the least total violation") as advance:
         for _ in range(_MOST_ROUNDS):
-            payout = rule.payout(parameters)
+            payout = terms.payout(parameters)
             known = np.full(len(samples), floor)
             np.maximum.at(known, rows.samples, payout.excess(rows))
             new = game.gains(samples, payout.payoffs(samples), known + 4 * payout.error(samples, known), 1)
@@ -31,7 +31,7 @@ def rough_optimum(rule: Rule, floor: float) -> tuple[Floats, Rows]:
             if len(new) <= len(parameters):
                 break
             rows = rows[np.argsort(rows.samples, kind="stable")]
-            parameters = _descend(rule, rows, floor, parameters)
+            parameters = _descend(terms, rows, floor, parameters)
             advance(1)
     return parameters, rows
 
@@ -43,9 +43,9 @@ def leading(starts: Ints, excess: Floats) -> Ints:
     return tops[np.searchsorted(tops, starts)]
 
 
-def _descend(rule: Rule, rows: Rows, floor: float, start: Floats) -> Floats:
+def _descend(terms: Terms, rows: Rows, floor: float, start: Floats) -> Floats:
     seconds_left()
-    matrix, sides = rule.terms(rows)
+    matrix, sides = terms.rows(rows)
     at_start, starts = sides - floor - matrix @ start, np.unique(rows.samples, return_index=True)[1]
     unit = float(np.median(np.abs(at_start))) or 1.0
     at_start /= unit
@@ -56,7 +56,7 @@ def _descend(rule: Rule, rows: Rows, floor: float, start: Floats) -> Floats:
         tops = tops[excess[tops] > 0]
         return excess[tops].sum() / len(starts), -matrix[tops].sum(axis=0) / len(starts)
 
-    normals, lower, equal = halfspaces(rule.domain)
+    normals, lower, equal = halfspaces(terms.domain)
     lower = (lower - normals @ start) / unit
     parts = ((equal, lower), (~equal, np.full(len(lower), np.inf)))
     domain = [

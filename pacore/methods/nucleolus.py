@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pacore.arrays import Ints
 from pacore.concepts.sequential import lexicographic_minimum
 from pacore.games.base import NO_SAMPLE
 from pacore.games.tabulated import TabulatedGame
@@ -9,7 +10,7 @@ from pacore.methods.decision import Decision, Payout, Supported
 from pacore.scan import worst_coalitions
 
 
-def solve_nucleolus(game: TabulatedGame, floor: float) -> tuple[Supported, tuple[float, ...]]:
+def solve_nucleolus(game: TabulatedGame, floor: float, listed: Ints | None = None) -> tuple[Supported, tuple[float, ...]]:
     """The decision with its support, and the levels t_1 > t_2 > ...
 
     The coalitions with a dual weight at their own level prove every level, so one arg-max sample of each
@@ -18,7 +19,8 @@ def solve_nucleolus(game: TabulatedGame, floor: float) -> tuple[Supported, tuple
     values = game.envelope.copy()
     values[-1] = game.fixed_grand("the nucleolus")
     found = lexicographic_minimum(values)
-    listed = np.setdiff1d(game.sources(np.concatenate(found.masks)), [NO_SAMPLE])
+    if listed is None:
+        listed = np.setdiff1d(game.sources(np.concatenate(found.masks)), [NO_SAMPLE])
     # The dual weights hold whatever the other coalitions are worth. These stand-ins lie below every level,
     # and only keep the programmes bounded where no listed sample sees an agent alone.
     singles = 1 << np.arange(len(game.agents))

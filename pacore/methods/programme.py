@@ -8,7 +8,7 @@ import numpy as np
 from pacore.arrays import Bools, Floats, Ints
 from pacore.games.base import NO_SAMPLE, Rows
 from pacore.methods.decision import Decision
-from pacore.methods.rules import Rule
+from pacore.methods.terms import Terms
 from pacore_solvers.linear import HotLP
 from pacore_solvers.program import Matrix, Program
 
@@ -23,11 +23,11 @@ class Programme(ABC):
     _lp: HotLP
     _positions: Ints  # of the rows in the LP
 
-    def __init__(self, rule: Rule, floor: float, rows: Rows) -> None:
-        self.rule, self.floor = rule, floor
+    def __init__(self, terms: Terms, floor: float, rows: Rows) -> None:
+        self.terms, self.floor = terms, floor
         self._known: set[tuple[int, bytes]] = set()
         self.rows = self._unknown(rows)
-        self._matrix, self._sides = rule.terms(self.rows)
+        self._matrix, self._sides = terms.rows(self.rows)
         self._state_model()
 
     @abstractmethod
@@ -45,14 +45,14 @@ class Programme(ABC):
     @property
     def batch(self) -> int:
         """How many violated rows to take per round."""
-        return 3 * len(self.rule.target) + 8
+        return 3 * len(self.terms.target) + 8
 
     def add(self, rows: Rows) -> bool:
         """Take in these rows, and say whether any was new."""
         new = self._unknown(rows)
         if not len(new):
             return False
-        matrix, sides = self.rule.terms(new)
+        matrix, sides = self.terms.rows(new)
         self._positions = np.concatenate([self._positions, self._append(new.samples, matrix, sides)])
         self.rows = Rows.joined([self.rows, new])
         self._matrix, self._sides = np.vstack([self._matrix, matrix]), np.concatenate([self._sides, sides])
@@ -66,7 +66,7 @@ class Programme(ABC):
         if self.floor == -np.inf:
             solved = self._solve(kept, self.floor)
             return None if solved is None else solved[0]
-        inset = 2 * self.rule.payout(self.rule.target).rounding(self.rows.samples[kept], self.floor)
+        inset = 2 * self.terms.payout(self.terms.target).rounding(self.rows.samples[kept], self.floor)
         for _ in range(2):  # the rounding depends on the answer, so the first guess may be too small
             solved = self._solve(kept, self.floor - inset)
             if solved is None:
@@ -84,16 +84,6 @@ class Programme(ABC):
             new[place] = key not in self._known
             self._known.add(key)
         return rows[new]
-
-
-def cut(polyhedron: Program, matrix: Floats, lower: Floats, upper: Floats) -> Program:
-    """The part of a polyhedron where lower <= matrix θ <= upper."""
-    return replace(
-        polyhedron,
-        matrix=polyhedron.matrix.above(Matrix.of(matrix)),
-        row_lower=np.concatenate([polyhedron.row_lower, lower]),
-        row_upper=np.concatenate([polyhedron.row_upper, upper]),
-    )
 
 
 def with_slack(matrix: Floats, columns: Ints, slack_columns: Ints, width: int) -> Matrix:

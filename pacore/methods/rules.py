@@ -1,121 +1,158 @@
-"""Rules map parameters θ linearly to each sample's payoffs.
+"""Rules: the forms that payoffs may take. pacore fits a rule's parameters θ to the samples.
 
-Every θ is an amount of money, so that one solver tolerance suits them all. The units that achieve this come
-from the data, but cancel from every optimum: no weight derived from the samples shapes a decision.
+Under the rules here every θ is an amount of money, so that one solver tolerance suits them all. The units
+that achieve this come from the data, but cancel from every optimum: no weight derived from the samples
+shapes a decision.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
+import cvxpy as cp
 import numpy as np
 
-from pacore.arrays import Floats
-from pacore.games.base import Game, Rows
+from pacore.arrays import Floats, Ints
+from pacore.games.base import Game
 from pacore.methods.decision import Payout
-from pacore.methods.objective import Objective, minimise
-from pacore_solvers.program import Program
-from pacore_solvers.projection import project
+from pacore.methods.terms import Memberwise, Terms
+from pacore.named import Named
 
 
-class Rule(ABC):
-    """`domain` holds the constraints on θ that make the payoffs efficient; `target` is the preferred θ."""
+class Rule(Named, ABC):
+    """A form of payoffs. Subclass it and give it a `name`; `certify` and `check` then know it.
 
-    game: Game
-    domain: Program
-    target: Floats
+    A dataclass is saved with its fields. docs/extending.md has an example.
+    """
 
-    @abstractmethod
-    def terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        """(A, b) such that each row's excess is b - A θ."""
+    constant = False  # the payoffs are the same in every sample, so each coalition's largest value will do
+    pays_shares = False  # references, objectives and constraints speak of shares of the grand value
 
     @abstractmethod
-    def payout(self, parameters: Floats) -> Payout: ...
+    def terms(self, game: Game) -> Terms:
+        """The payoffs in each sample of this game, as an affine function of the parameters."""
 
-    def choose(self, face: Program) -> Floats:
-        """The tie-break: one θ of a programme's optimal face."""
-        return project(face, self.target)
+    @abstractmethod
+    def dimension(self, agents: int) -> int:
+        """The most support samples that it can have: its free parameters, and one for the tolerance."""
+
+    @abstractmethod
+    def sentence(self, parameters: Floats) -> str:
+        """The fitted rule in words."""
 
 
 class Fixed(Rule):
-    """x = θ. The preferred one is nearest to `reference`, after minimising `objective` if there is one."""
+    """Each agent gets a fixed amount. The grand value must be constant."""
 
-    def __init__(self, game: Game, reference: Floats | None, objective: Objective | None) -> None:
-        agents = len(game.agents)
-        self.game, self._objective, self._grand = game, objective, float(game.grand.min())
-        self.domain = Program.of(0.0, np.ones(agents), self._grand, self._grand)
-        self.target = np.full(agents, self._grand / agents) if reference is None else game.sign * reference
+    name, constant = "fixed", True
 
-    def terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        return rows.members, rows.values
+    def terms(self, game: Game) -> Terms:
+        return _Amounts(game)
+
+    def dimension(self, agents: int) -> int:
+        return agents
+
+    def sentence(self, parameters: Floats) -> str:
+        return "Each agent has a fixed amount."
+
+
+class Shares(Rule):
+    """Each agent gets a fixed share of each sample's grand value."""
+
+    name, pays_shares = "shares", True
+
+    def terms(self, game: Game) -> Terms:
+        return _Shares(game)
+
+    def dimension(self, agents: int) -> int:
+        return agents
+
+    def sentence(self, parameters: Floats) -> str:
+        return "Each agent has a fixed share of the value of all together."
+
+
+class Affine(Rule):
+    """Fixed shares of the grand value, plus fixed transfers that add up to 0."""
+
+    name, pays_shares = "affine", True
+
+    def terms(self, game: Game) -> Terms:
+        return _SharesAndTransfers(game)
+
+    def dimension(self, agents: int) -> int:
+        return 2 * agents - 1
+
+    def sentence(self, parameters: Floats) -> str:
+        return "Each agent has a fixed share of the value of all together, plus a fixed transfer."
+
+
+def rule_for(game: Game, rule: Rule | str | None) -> Rule:
+    """None is fixed for a constant grand value, and affine otherwise."""
+    if rule is None:
+        return Affine() if game.constant_grand is None else Fixed()
+    chosen = Rule.of(rule)
+    if chosen.constant:
+        game.fixed_grand(f"the {chosen.name} rule")
+    return chosen
+
+
+class _Amounts(Memberwise):
+    """x = θ."""
+
+    def __init__(self, game: Game) -> None:
+        self._grand, self.factor = float(game.grand.min()), game.sign
+        super().__init__(game, [self._grand], [-np.inf])
+
+    def factors(self, samples: Ints) -> Floats:
+        return np.ones((len(samples), 1))
 
     def payout(self, parameters: Floats) -> Payout:
         return Payout(self.game, _adding_up_to(self._grand, parameters), np.zeros(len(parameters)))
 
-    def choose(self, face: Program) -> Floats:
-        if self._objective is None:
-            return project(face, self.target)
-        return minimise(self._objective, face, self.target, self.game.sign * np.eye(len(self.target)))
 
+class _Shares(Memberwise):
+    """x = shares u_N. θ is the shares times the largest |u_N|."""
 
-class Shares(Rule):
-    """x = shares u_N, with the shares nearest to `reference`. θ is the shares times the largest |u_N|."""
+    def __init__(self, game: Game) -> None:
+        self._unit = float(np.abs(game.grand).max()) or 1.0
+        self.factor = 1 / self._unit
+        super().__init__(game, [self._unit], [0.0])
 
-    def __init__(self, game: Game, reference: Floats | None, objective: Objective | None) -> None:
-        agents = len(game.agents)
-        self.game, self._objective, self.unit = game, objective, float(np.abs(game.grand).max()) or 1.0
-        self.domain = Program.of(0.0, np.ones(agents), self.unit, self.unit, lower=0.0)
-        self.target = self.unit * (np.full(agents, 1 / agents) if reference is None else reference)
-
-    def terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        return rows.members * (self.game.grand[rows.samples, None] / self.unit), rows.values
+    def factors(self, samples: Ints) -> Floats:
+        return self.game.grand[samples, None] / self._unit
 
     def payout(self, parameters: Floats) -> Payout:
         return Payout(self.game, np.zeros(len(parameters)), _as_shares(parameters))
 
-    def choose(self, face: Program) -> Floats:
-        if self._objective is None:
-            return project(face, self.target)
-        return minimise(self._objective, face, self.target, np.eye(len(self.target)) / self.unit)
 
-
-class Affine(Rule):
-    """x = allocation + shares u_N. The shares come nearest to `reference`, then the allocation nearest to 0.
+class _SharesAndTransfers(Memberwise):
+    """x = allocation + shares u_N. The shares come nearest to their target, then the allocation nearest to 0.
 
     θ is the payoffs at the middle of u_N's range, then the shares times half of that range. Measured from 0
     instead, the two halves would be almost parallel wherever u_N varies little.
     """
 
-    def __init__(self, game: Game, reference: Floats | None, objective: Objective | None) -> None:
+    def __init__(self, game: Game) -> None:
         agents, low, high = len(game.agents), float(game.grand.min()), float(game.grand.max())
-        self.game, self._objective, self.middle = game, objective, (low + high) / 2
-        self.unit = (high - low) / 2 if game.constant_grand is None else abs(low) or 1.0
-        totals, lower = [self.middle, self.unit], np.repeat([-np.inf, 0.0], agents)
-        self.domain = Program.of(0.0, np.kron(np.eye(2), np.ones(agents)), totals, totals, lower=lower)
-        shares = np.full(agents, 1 / agents) if reference is None else reference
-        self.target = np.concatenate([self.middle * shares, self.unit * shares])
+        self._middle = (low + high) / 2
+        self._unit = (high - low) / 2 if game.constant_grand is None else abs(low) or 1.0
+        self.parts, self.factor = (slice(agents, None), slice(agents)), 1 / self._unit
+        super().__init__(game, [self._middle, self._unit], [-np.inf, 0.0])
 
-    def terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        swing = (self.game.grand[rows.samples, None] - self.middle) / self.unit
-        return np.hstack([rows.members, swing * rows.members]), rows.values
+    def factors(self, samples: Ints) -> Floats:
+        return np.column_stack([np.ones(len(samples)), (self.game.grand[samples] - self._middle) / self._unit])
 
     def payout(self, parameters: Floats) -> Payout:
         at_middle, scaled_shares = np.split(parameters, 2)
         shares = _as_shares(scaled_shares)
-        return Payout(self.game, _adding_up_to(0.0, at_middle - self.middle * shares), shares)
+        return Payout(self.game, _adding_up_to(0.0, at_middle - self._middle * shares), shares)
 
-    def choose(self, face: Program) -> Floats:
-        agents = len(self.game.agents)
-        is_share = np.arange(2 * agents) >= agents
-        if self._objective is None:
-            first = project(face, self.target, is_share)
-        else:
-            first = minimise(self._objective, face, self.target, np.eye(2 * agents)[is_share] / self.unit)
-        # With the shares held, the rows constrain the other half alone. Each gives way by its own rounding.
-        matrix, (at_middle, scaled_shares) = face.matrix.dense(), np.split(first, 2)
-        free, held = matrix[:, :agents], matrix[:, agents:] @ scaled_shares
-        lower = np.minimum(face.row_lower - held, free @ at_middle)
-        upper = np.maximum(face.row_upper - held, free @ at_middle)
-        rest = Program.of(0.0, free, lower, upper)
-        return np.concatenate([project(rest, self.middle * _as_shares(scaled_shares)), scaled_shares])
+    def preferred(self, parameters: Floats) -> Floats:
+        shares = self.parts[0]
+        return np.concatenate([self._middle * _as_shares(parameters[shares]), self.target[shares]])
+
+    def arguments(self, parameters: cp.Expression) -> Sequence[cp.Expression]:
+        (shares,) = super().arguments(parameters)
+        return [shares, self.game.sign * (parameters[self.parts[1]] - self._middle * shares)]
 
 
 def _as_shares(amounts: Floats) -> Floats:

@@ -24,11 +24,18 @@ _WORTH_A_SHORTLIST = 1 << 22
 
 
 def solve_with_support(
-    game: Game, start: Callable[[Rows], Programme], first: Rows | None = None
+    game: Game, start: Callable[[Rows], Programme], first: Rows | None = None, listed: Ints | None = None
 ) -> Supported:
-    """Solve on all samples, prune to an irreducible list, and decide on that list alone."""
+    """Solve on all samples, prune to an irreducible list, and decide on that list alone.
+
+    A list that is given takes the place of the pruned one, and is verified like it.
+    """
     whole = start(game.singletons() if first is None else first)
     decision = _bounded(_generate(whole, game, None))
+    if listed is not None:
+        whole.add(decision.payout.worst_rows(listed))
+        whole.add(decision.search(listed, 4 * len(game.agents), within=_NEAR * decision.rounding))
+        return _verified(whole, listed)
     binding, complete = _binding_rows(whole, decision)
     # By convexity only rows that bind can hold the optimum, so a small programme does the rest.
     small = start(binding if len(binding) else whole.rows)

@@ -12,8 +12,8 @@ from pacore.arrays import Bools, Floats, Ints
 from pacore.games.base import Rows
 from pacore.methods.decision import Decision, Supported
 from pacore.methods.locating import leading, rough_optimum
-from pacore.methods.programme import Programme, cut, with_slack
-from pacore.methods.rules import Rule
+from pacore.methods.programme import Programme, with_slack
+from pacore.methods.terms import Terms
 from pacore.methods.support import solve_with_support
 from pacore_solvers.linear import HotLP
 from pacore_solvers.models import constraints_of, linear_model
@@ -30,32 +30,32 @@ _WORTH_FOLDING = 300
 _OUTSIDE = -1  # the LP position of a folded sample's rows and slack
 
 
-def solve_zeta(rule: Rule, floor: float) -> Supported:
+def solve_zeta(terms: Terms, floor: float, listed: Ints | None = None) -> Supported:
     centre, rows = None, None
-    if len(rule.game.every_sample) > _WORTH_FOLDING:
-        centre, rows = rough_optimum(rule, floor)
-    return solve_with_support(rule.game, lambda first: ZetaProgramme(rule, floor, first, centre), rows)
+    if len(terms.game.every_sample) > _WORTH_FOLDING:
+        centre, rows = rough_optimum(terms, floor)
+    return solve_with_support(terms.game, lambda first: ZetaProgramme(terms, floor, first, centre), rows, listed)
 
 
 class ZetaProgramme(Programme):
     """Samples are folded as they stand at `centre`; with None, none is. A sample with no row has no slack."""
 
-    def __init__(self, rule: Rule, floor: float, rows: Rows, centre: Floats | None) -> None:
-        self._centre, self._intake = centre, _SAMPLES_PER_PARAMETER * len(rule.target)
-        self._slack_columns = np.full(len(rule.game.every_sample), _OUTSIDE)
-        super().__init__(rule, floor, rows)
+    def __init__(self, terms: Terms, floor: float, rows: Rows, centre: Floats | None) -> None:
+        self._centre, self._intake = centre, _SAMPLES_PER_PARAMETER * len(terms.target)
+        self._slack_columns = np.full(len(terms.game.every_sample), _OUTSIDE)
+        super().__init__(terms, floor, rows)
 
     @property
     def batch(self) -> int:
-        return len(self.rule.game.every_sample)
+        return len(self.terms.game.every_sample)
 
     def _state_model(self) -> None:
         _, by_margin = self._folds(np.ones(len(self.rows), dtype=np.bool_), self.floor)
         inside = np.isin(self.rows.samples, by_margin if self._centre is None else by_margin[: self._intake])
         samples, owners = np.unique(self.rows.samples[inside], return_inverse=True)
-        parameters, zeta = cp.Variable(len(self.rule.target)), cp.Variable(len(samples), nonneg=True)
+        parameters, zeta = cp.Variable(len(self.terms.target)), cp.Variable(len(samples), nonneg=True)
         no_group_gains_more = self._matrix[inside] @ parameters + zeta[owners] >= self._sides[inside]
-        efficient = constraints_of(self.rule.domain, parameters)
+        efficient = constraints_of(self.terms.domain, parameters)
         model = linear_model(cp.Problem(cp.Minimize(cp.sum(zeta)), [no_group_gains_more, *efficient]))
         self._lp, self._columns = HotLP(model.program), model.columns(parameters)
         self._domain_rows = np.concatenate([model.rows(constraint) for constraint in efficient])
@@ -125,9 +125,9 @@ class ZetaProgramme(Programme):
         face = self._optimal_face(
             rows.samples, self._matrix[kept], self._sides[kept] - aim, duals[kept], vertex
         )
-        parameters = self.rule.choose(self._pinned(face, solution.duals[self._domain_rows], vertex))
+        parameters = self.terms.choose(self._pinned(face, solution.duals[self._domain_rows], vertex))
 
-        payout, samples = self.rule.payout(parameters), self.rule.game.every_sample
+        payout, samples = self.terms.payout(parameters), self.terms.game.every_sample
         excess = np.full(len(samples), -np.inf)
         np.maximum.at(excess, rows.samples, payout.excess(rows))
         rounding = payout.rounding(rows.samples, self.floor)
@@ -139,9 +139,9 @@ class ZetaProgramme(Programme):
 
     def _pinned(self, face: Program, duals: Floats, vertex: Floats) -> Program:
         """A priced inequality of the rule's domain, such as a share's floor of 0, is tight too."""
-        normals, _, equal = halfspaces(self.rule.domain)
+        normals, _, equal = halfspaces(self.terms.domain)
         priced = normals[~equal][duals[np.count_nonzero(equal) :] > _PRICED]
-        return cut(face, priced, priced @ vertex, priced @ vertex)
+        return face.cut(priced, priced @ vertex, priced @ vertex)
 
     def _optimal_face(
         self, samples: Ints, matrix: Floats, sides: Floats, duals: Floats, vertex: Floats
@@ -165,4 +165,4 @@ class ZetaProgramme(Programme):
         reached = normals @ vertex
         tight = (duals > _PRICED) & ~leads
         lower, upper = np.where(tight, reached, np.minimum(lower, reached)), np.where(tight, reached, np.inf)
-        return cut(self.rule.domain, normals, lower, upper)
+        return self.terms.domain.cut(normals, lower, upper)

@@ -1,6 +1,6 @@
 """Problems in matrix form, and their solutions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self
 
@@ -127,6 +127,15 @@ class Program:
         sides = spread(row_lower, rows), spread(row_upper, rows)
         box = spread(lower, columns), spread(upper, columns)
         return cls(costs, nonzeros, *sides, *box, spread(integer, columns) != 0, offset)
+
+    def cut(self, matrix: Any, lower: Floats, upper: Floats) -> Self:
+        """The same programme, where also lower <= matrix x <= upper."""
+        return replace(
+            self,
+            matrix=self.matrix.above(Matrix.of(matrix)),
+            row_lower=np.concatenate([self.row_lower, lower]),
+            row_upper=np.concatenate([self.row_upper, upper]),
+        )
 
     def violations(self, x: Floats) -> tuple[Floats, Floats]:
         """By how much x breaks each row and each variable's bounds; negative where it has room."""

@@ -38,5 +38,7 @@ class Named:
         try:
             made: Self = cls._known[choice](**(settings or {}))
         except TypeError as error:
-            raise InputError(f"The {kind} {choice!r} lacks its settings ({error}); give it as an object.") from None
+            raise InputError(
+                f"The {kind} {choice!r} lacks its settings ({error}); give it as an object."
+            ) from None
         return made

@@ -8,11 +8,12 @@ import numpy as np
 from benchmarks.timing import Comparison, agree, timed
 from pacore.arrays import Floats, Ints
 from pacore.coalitions import indicators
-from pacore.energy.netting import NettingGame, fit, largest_gains, shapley_payoffs
+from pacore.energy.netting import NettingGame, largest_gains, shapley_payoffs
 from pacore.energy.synthetic import synthetic_community
 from pacore.games.base import Rows
 from pacore.methods.decision import Supported
 from pacore.methods.rules import Shares
+from pacore.methods.solving import solve
 
 SEED = 2027  # nothing was tuned on this community
 
@@ -55,7 +56,7 @@ def community(
 
 
 def keys(game: NettingGame) -> Supported:
-    return fit(Shares(game, None, None))
+    return solve(Shares().terms(game), "core", 0.0)
 
 
 def least_level_by_cvxpy(game: NettingGame) -> float:

@@ -1,7 +1,8 @@
 """From a decision and its support to a certificate.
 
 - `certificate`: the result and its JSON; `text`: the same in words
-- `risk`: which bound applies; `blocks`: paying it on dependent samples and gaps; `issuing`: filling in a certificate
+- `risk`: which bound applies; `blocks`: paying it on dependent samples and gaps
+- `issuing`: filling in a certificate; `saved_support`: finding a saved one's support in its data
 - `allocation`: `certify`; `whole_core`: `certify_core`; `a_priori`: bounds before any sample is drawn
 - `verification`: someone else's allocation; `checking`: someone else's certificate
 """

@@ -7,11 +7,11 @@ import numpy as np
 
 from pacore import bounds
 from pacore.arrays import Ints, PerAgent
-from pacore.methods.rules import Rule, rule_for
 from pacore.certificates.risk import Confidence
 from pacore.coalitions import indicators
 from pacore.games.base import EVERYONE, Game
 from pacore.games.tabulated import sees, tabulated
+from pacore.methods.rules import Rule, rule_for
 from pacore.wording import percent_at_most, table
 
 _BLOCK = 1 << 16

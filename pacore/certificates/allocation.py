@@ -84,7 +84,9 @@ def certify(
     with searched_by(executor if every_sample_counts or not game.has_table else None, game) as searched:
         terms = rule.terms(searched).steered(point, objective, constraints)
         supported = solve(terms, method, tolerance, listed)
-        issued = issue(supported, method, rule, rule.dimension(len(game.agents)), confidence, tolerance, following)
+        issued = issue(
+            supported, method, rule, rule.dimension(len(game.agents)), confidence, tolerance, following
+        )
     chosen = None if point is None else by_name(game.agents, point)
     assumptions = issued.assumptions
     if any(each is not None for each in steered):
@@ -102,5 +104,7 @@ def _reference(game: Game, rule: Rule, reference: PerAgent) -> Floats:
         raise InputError(f"The {rule.name} rule breaks its own ties, and takes no reference.")
     point = per_agent(reference, game.agents, "The reference")
     if rule.pays_shares and (point.min() < 0 or abs(point.sum() - 1) > 1e-6):
-        raise InputError(f"Under the {rule.name} rule the reference gives shares: not negative, adding up to 1.")
+        raise InputError(
+            f"Under the {rule.name} rule the reference gives shares: not negative, adding up to 1."
+        )
     return point

@@ -19,6 +19,8 @@ from pacore.methods.decision import Payout
 
 Risk = Callable[[Sequence[int], Sequence[int]], float]  # from each observer's listed and all samples
 
+_DRAWS = "independent draws from one distribution, and future ones come from it too."
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
@@ -66,11 +68,10 @@ class Blocks:
     def assumption(self) -> str:
         longest = max(self.lengths)
         if longest == 1:
-            return "The samples are independent draws from one distribution, and future ones come from it too."
+            return f"The samples are {_DRAWS}"
         return (
             f"Successive samples resemble each other, so the bound counts blocks of "
-            f"{'up to ' if self.game.is_private else ''}{longest:,} as one. These blocks are independent "
-            "draws from one distribution, and future ones come from it too."
+            f"{'up to ' if self.game.is_private else ''}{longest:,} as one. These blocks are {_DRAWS}"
         )
 
     def _paid(self, bound: Risk, positions: Sequence[Ints], lengths: tuple[int, ...]) -> float:
@@ -83,7 +84,7 @@ class Blocks:
 
     @cached_property
     def _timelines(self) -> list[tuple[Ints, Ints]]:
-        """Per observer, the places of her samples and of her gaps. Gaps are dealt to the observers in turn."""
+        """Per observer, the places of her samples and gaps. Gaps are dealt to the observers in turn."""
         game = self.game
         if (record := game.record) is None:
             return [(np.arange(count), np.arange(0)) for count in game.counts]

@@ -92,6 +92,7 @@ class Certificate(Result):
     block_length: int | dict[str, int] = 1
     independent: bool = False
     constrained: bool = False
+    fractional: bool = False
     support_indices: tuple[int, ...] | dict[str, tuple[int, ...]] | None = None
     support_hashes: tuple[str, ...] = ()
     rule_sentence: str = ""
@@ -149,11 +150,16 @@ class Certificate(Result):
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        """Open a saved certificate, of whichever kind it is. Only `pacore.check` can tell whether it is true."""
+        """Open a saved certificate of any kind. Only `pacore.check` can tell whether it is true."""
         return cls.from_dict(load_document(path, "certificate", FORMAT), path)
 
     def _columns(self) -> dict[str, Any]:
-        return {"agent": self.agents, "allocation": self.allocation, "share": self.shares, "mean": self.average}
+        return {
+            "agent": self.agents,
+            "allocation": self.allocation,
+            "share": self.shares,
+            "mean": self.average,
+        }
 
     def __repr__(self) -> str:
         figures = f"tolerance={self.tolerance!r}, risk={self.risk!r}, beta={self.beta!r}"

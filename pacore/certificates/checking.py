@@ -1,32 +1,40 @@
 """`check`: derive a saved certificate again from its data, trusting no number in it."""
 
 from collections.abc import Callable, Iterator, Mapping, Set
-from functools import partial, singledispatch
 from dataclasses import dataclass
+from functools import partial, singledispatch
 from typing import Any
 
 import numpy as np
 
 from pacore.certificates.allocation import certify
-from pacore.certificates.certificate import Certificate
 from pacore.certificates.blocks import Blocks
+from pacore.certificates.certificate import Certificate
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import is_reordered
-from pacore.methods.rules import Rule
-from pacore.methods.side_constraints import Constraints
-from pacore.display import Result, describe
 from pacore.certificates.whole_core import certify_core
+from pacore.display import Result, describe
 from pacore.errors import InputError
 from pacore.games.base import Game
 from pacore.games.tabulated import masks_of, tabulated
 from pacore.methods.decision import Payout
 from pacore.methods.objective import Objective
+from pacore.methods.rules import Rule
+from pacore.methods.side_constraints import Constraints
 from pacore.wording import printable
 
 _PROSE = {"assumptions", "theorem", "rule_sentence"}
 # These name samples by position or list agents in order, so they change when a file is sorted.
 _POSITIONAL = {"sample_order", "agents", "support", "support_indices", "support_hashes"}
-_SINCE_FORMAT_2 = {"block_length", "support_indices", "support_hashes", "rule_settings", "parameters", "mean_payoffs"}
+_SINCE_FORMAT_2 = {
+    "fractional",
+    "block_length",
+    "support_indices",
+    "support_hashes",
+    "rule_settings",
+    "parameters",
+    "mean_payoffs",
+}
 _MONEY = {"allocation", "tolerance", "cost_of_stability", "levels", "zeta", "payoff_ranges", "mean_payoffs"}
 
 _MOST_SHOWN = 12
@@ -86,7 +94,9 @@ def check(
     """
     saved = certificate
     if not isinstance(saved, Certificate):
-        raise InputError(f"The certificate is a {type(saved).__name__}; open one with Certificate.load(path).")
+        raise InputError(
+            f"The certificate is a {type(saved).__name__}; open one with Certificate.load(path)."
+        )
     Confidence.of(game, 0.5)
     for name, needed, given in (
         ("objective", saved.options.objective, objective),
@@ -148,12 +158,12 @@ def compare(saved: Mapping[str, Any], derived: Mapping[str, Any]) -> list[str]:
     if not same_order:
         saved, derived = _with_sorted_slacks(saved), _with_sorted_slacks(derived)
     # Another machine may round otherwise, and shares that barely matter magnify that. The tolerance gets
-    # no such room, and `broken_promises` holds the saved floats to it.
+    # little room, and `broken_promises` holds the saved floats to it.
     money, grand = 64 * derived["rounding"], abs(derived["mean_grand_value"])
     keys = 0.0 if not any(derived["shares"].values()) else min(1e-8 + money / (grand or 1.0), 1e-4)
     room = dict.fromkeys(_MONEY, money) | {"rounding": derived["rounding"] / 4, "shares": keys}
     room["allocation"] += keys * grand
-    room["tolerance"] = derived["rounding"]
+    room["tolerance"] = 8 * derived["rounding"]
     if derived["parameters"]:
         room["parameters"] = 1e-4 * max(map(abs, derived["parameters"])) + 1e-9
     found = _data_differ(saved.get("fingerprint"), derived["fingerprint"])

@@ -7,16 +7,16 @@ import numpy as np
 
 from pacore.arrays import MAX_VALUE, Ints, by_name, frozen
 from pacore.certificates.blocks import Blocks
-from pacore.certificates.saved_support import is_reordered, saved_blocks
-from pacore.methods.rules import Rule
 from pacore.certificates.certificate import Certificate, Claim, Instability, Options
 from pacore.certificates.risk import Confidence, theorem_for
+from pacore.certificates.saved_support import is_reordered, saved_blocks
 from pacore.coalitions import members
 from pacore.cores.scenario import ScenarioCore
 from pacore.errors import InputError, listing
 from pacore.games.base import Game
 from pacore.games.tabulated import TabulatedGame
 from pacore.methods.decision import Decision, Payout, Supported
+from pacore.methods.rules import Rule
 from pacore.wording import USEFUL_RISK
 
 # From this risk on, a certificate says how many samples a useful one would take.
@@ -82,6 +82,7 @@ def issue(
         sample_order=game.fingerprint.order,
         options=Options(beta_split=confidence.split),
         zeta=_instability(decision),
+        fractional=game.fractional,
         block_length=blocks.stated,
         independent=confidence.independent,
         support_indices=game.by_observer([tuple(each.tolist()) for each in positions]),
@@ -90,7 +91,9 @@ def issue(
         rule_settings=rule.settings(),
         bound_settings=confidence.bound.settings(),
         parameters=tuple(decision.parameters.tolist()) if own_form else None,
-        mean_payoffs=by_name(game.agents, game.sign * payout.payoffs(game.every_sample).mean(axis=0)) if own_form else None,
+        mean_payoffs=by_name(game.agents, game.sign * payout.payoffs(game.every_sample).mean(axis=0))
+        if own_form
+        else None,
     )
     return _with_table_facts(certificate, game) if isinstance(game, TabulatedGame) else certificate
 

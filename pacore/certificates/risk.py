@@ -38,7 +38,7 @@ class Theorem:
 
 
 class Bound(Named, ABC):
-    """A family of bounds on the risk. Subclass it and give it a `name`; `certify` and `check` then know it."""
+    """A family of bounds on the risk. `certify` and `check` know any subclass that has a `name`."""
 
     splits_beta = False  # between the agents, by the user's weights
 
@@ -71,7 +71,9 @@ class Paper(Bound):
             "whole-core": (1, bounds.compression),
         }
         if method not in printed:
-            name = "per-agent wait-and-judge bounds, as no theorem of Pantazis et al. (2024) covers this method"
+            name = (
+                "per-agent wait-and-judge bounds, as no theorem of Pantazis et al. (2024) covers this method"
+            )
             return Theorem(name, confidence.added_up(bounds.wait_and_judge))
         number, each = printed[method]
         return Theorem(f"Theorem {number} of Pantazis et al. (2024), corrected", confidence.added_up(each))

@@ -60,7 +60,12 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
         said.append(f"That is a weak promise. {_more_samples(c, words)}")
     if not c.tolerance_reached:
         rule = f"{c.rule} rule within your constraints" if c.constrained else f"{c.rule} rule"
-        if c.requested_tolerance:
+        if c.fractional:
+            said.append(
+                "That tolerance rests on a bound for all groups at once, in which members may join in part. "
+                "The least that real groups allow may be lower."
+            )
+        elif c.requested_tolerance:
             said.append(
                 f"The tolerance of {c.requested_tolerance:g} that you asked for is out of reach: no {rule} "
                 f"does better than {at_most(c.tolerance)} on these {words.samples}."
@@ -74,16 +79,21 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
                 f"The tolerance is {part} of the mean {shared} to share, {amount(c.mean_grand_value)}."
             )
     if (longest := max(_each(c.block_length))) > 1:
+        many = f"up to {longest:,}" if c.sampling == "private" else f"{longest:,}"
         said.append(
-            f"Successive {words.samples} resemble each other, so {'up to ' if c.sampling == 'private' else ''}"
-            f"{longest:,} of them count as one.{words.if_sorted}"
+            f"Successive {words.samples} resemble each other, so {many} count as one.{words.if_sorted}"
         )
     if c.core_empty and c.cost_of_stability is not None:
         said.append(
             f"The core is empty: no allocation satisfies every group in all {words.samples}. "
             f"A subsidy of {at_most(c.cost_of_stability)} would make one possible."
         )
-    if c.zeta is not None:
+    if c.zeta is not None and c.fractional:
+        said.append(
+            f"Some group may gain more than the tolerance in {c.zeta.violations:,} of the {words.samples} "
+            f"seen. The gains beyond it add up to at most {at_most(c.zeta.total)}."
+        )
+    elif c.zeta is not None:
         much = f" more than {c.requested_tolerance:g}" if c.requested_tolerance else ""
         said.append(
             f"Some group gains{much} in {c.zeta.violations:,} of the {words.samples} seen. The gains"

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from pacore.arrays import PerAgent
-from pacore.methods.solving import solve
 from pacore.certificates.certificate import Certificate
 from pacore.certificates.issuing import issue
 from pacore.certificates.risk import Bound, Confidence
@@ -12,6 +11,7 @@ from pacore.cores.scenario import ScenarioCore
 from pacore.games.base import Game
 from pacore.methods.decision import Supported
 from pacore.methods.rules import Fixed
+from pacore.methods.solving import solve
 
 
 def certify_core(

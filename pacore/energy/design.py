@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pacore import bounds
 from pacore.arrays import Floats
+from pacore.certificates.allocation import certify
 from pacore.certificates.certificate import Certificate
-from pacore.certificates.issuing import checked_tolerance, issue
-from pacore.certificates.risk import BOUNDS, Confidence
+from pacore.certificates.issuing import checked_tolerance
+from pacore.certificates.risk import Bound
 from pacore.energy.market import Market
-from pacore.energy.netting import METHODS, fit
 from pacore.energy.rules import STABLE, Blend, Mixture, blended
 from pacore.errors import check_choice, check_probability
-from pacore.games.sharded import Workers, searched_by
-from pacore.methods.rules import Affine, Rule, Shares
+from pacore.games.sharded import Workers
 
 RULES = ("shares", "affine", "blend")
+METHODS = ("core", "least-core", "zeta")
 SAMPLINGS = ("shared", "private")
 
 Payoffs = Mapping[str, Floats]  # by unfitted rule: (periods, members)
@@ -42,25 +41,26 @@ class Design:
     def __post_init__(self) -> None:
         check_choice("The rule", self.rule, RULES)
         check_choice("The method", self.method, METHODS)
-        check_choice("The bound", self.bound, BOUNDS)
+        Bound.of(self.bound)
         check_probability("beta", self.beta)
         checked_tolerance(self.tolerance)
 
     def fit(self, market: Market, unfitted: Payoffs, search: str, executor: Workers | None) -> Fitted:
         game = market.game(self.seed, search)
-        with searched_by(executor, game) as searched:
-            if self.prefer is None:
-                rule: Rule = (Shares if self.rule == "shares" else Affine)(searched, None, None)
-            else:
-                rule = Blend(searched, unfitted[self.prefer], unfitted[STABLE])
-            supported = fit(rule, self.method, self.tolerance)
-        blend, dimension = None, 2
-        if isinstance(rule, Blend) and self.prefer is not None:
-            blend = Mixture(self.prefer, rule.weight(supported.decision.parameters))
-        else:
-            dimension = bounds.support_dimension(len(game.agents), self.rule)
-        confidence = Confidence.of(game, self.beta, self.bound)
-        return Fitted(issue(supported, self.method, self.rule, dimension, confidence, self.tolerance), blend)
+        rule = self.rule if self.prefer is None else Blend(unfitted[self.prefer], unfitted[STABLE])
+        found = certify(
+            game,
+            self.method,
+            rule,
+            self.beta,
+            self.bound,
+            self.tolerance,
+            independent=True,
+            executor=executor,
+        )
+        if self.prefer is None or found.parameters is None:
+            return Fitted(found, None)
+        return Fitted(found, Mixture(self.prefer, Blend.weight(found.parameters[0])))
 
 
 def forgiven(certificate: Certificate) -> float:

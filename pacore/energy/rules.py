@@ -7,10 +7,11 @@ import numpy as np
 from pacore.arrays import Floats
 from pacore.energy.market import Market
 from pacore.energy.netting import NettingGame, shapley_payoffs
-from pacore.games.base import Game, Rows
+from pacore.games.base import Game
 from pacore.methods.decision import Payout
 from pacore.methods.rules import Rule
-from pacore_solvers.program import EPSILON, Program
+from pacore.methods.terms import LinearTerms, Terms
+from pacore_solvers.program import EPSILON
 
 STABLE = "marginal-price"  # in every period (Owen 1975)
 NAMED = ("equal", "mid-market", STABLE, "shapley")
@@ -57,26 +58,25 @@ def blended(weight: float, preferred: Floats, stable: Floats) -> Floats:
 class Blend(Rule):
     """x = α preferred + (1 - α) stable, with α as near to 1 as the tolerance allows.
 
-    θ is 1 + α, in money. At α = 0 many groups are paid exactly their value, and if θ were 0 there too, the
-    solver would have no scale by which to judge its residuals.
+    θ is 1 + α. At α = 0 many groups are paid exactly their value, and if θ were 0 there too, the solver
+    would have no scale by which to judge its residuals.
     """
 
-    def __init__(self, game: Game, preferred: Floats, stable: Floats) -> None:
-        self.game, self._preferred, self._stable = game, preferred, stable
-        self._unit = float(game.grand.max()) or 1.0
-        self.domain = Program.of(0.0, np.ones(1), self._unit, 2 * self._unit)
-        self.target = np.array([2 * self._unit])
+    name = "blend"
 
-    def terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        preferred, stable = (
-            np.einsum("ri,ri->r", rows.members, each[rows.samples])
-            for each in (self._preferred, self._stable)
-        )
-        slope = preferred - stable
-        return slope[:, None] / self._unit, rows.values - stable + slope
+    def __init__(self, preferred: Floats, stable: Floats) -> None:
+        self._slope, self._stable = preferred - stable, stable
 
-    def weight(self, parameters: Floats) -> float:
-        return min(1.0, max(0.0, float(parameters[0]) / self._unit - 1))
+    def terms(self, game: Game) -> Terms:
+        offsets = self._stable - self._slope
+        return LinearTerms(game, self._slope[:, :, None], offsets, lambda θ: [θ >= 1, θ <= 2], target=2)
 
-    def payout(self, parameters: Floats) -> Payout:
-        return payout_of(self.game, blended(self.weight(parameters), self._preferred, self._stable))
+    def dimension(self, agents: int) -> int:
+        return 2
+
+    def sentence(self, parameters: Floats) -> str:
+        return f"The preferred rule has a weight of {self.weight(parameters[0]):.6f}."
+
+    @staticmethod
+    def weight(parameter: float) -> float:
+        return min(1.0, max(0.0, float(parameter) - 1))

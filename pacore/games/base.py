@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 from blake3 import blake3
@@ -15,6 +15,9 @@ from pacore.games.dependence import block_length
 from pacore.games.fingerprint import Fingerprint
 from pacore.games.record import Record
 from pacore_solvers.program import EPSILON
+
+if TYPE_CHECKING:
+    import cvxpy as cp
 
 EVERYONE = -1  # the observer of a shared sample
 NO_SAMPLE = -1  # the source of a value that the user declared certain
@@ -62,13 +65,14 @@ class Game(ABC):
 
     record: Record | None = None  # where the samples are periods with dates
     has_table = False
+    # Agents may join a coalition in part. `gains` then gives one row per sample, whose excess is a bound on
+    # every coalition's gain, and `block` states that bound.
+    fractional = False
 
     # How many rounded operations stand behind one value, each on numbers no larger than the grand value.
     roundings = 0
     # By how much a solver may be off in a value or in a sample's largest gain, in money.
     accuracy = 0.0
-    # Whether agents may join a coalition in part.
-    fractional = False
 
     @abstractmethod
     def worth(self, samples: Ints, members: Floats) -> Floats:
@@ -81,6 +85,19 @@ class Game(ABC):
         Rows come in the order of `samples`, and a sample's first row is its worst coalition. A private
         sample offers only coalitions that contain its observer. The answer for a sample depends on no other.
         """
+
+    def block(
+        self, sample: int, members: Floats, payoffs: "cp.Expression"
+    ) -> "tuple[cp.Expression, list[cp.Constraint]]":
+        """A fractional game's largest gain in this sample: an expression, to minimise under constraints.
+
+        A game that branches has a block for each branch, and gives the one that holds `members`.
+        """
+        raise NotImplementedError
+
+    def branch(self, sample: int, members: Floats) -> bytes:
+        """Which of the sample's blocks holds these members."""
+        return b""
 
     def shard(self, samples: Ints) -> "Game":
         """A picklable game that holds these samples only, renumbered from 0."""
@@ -117,7 +134,7 @@ class Game(ABC):
         return str(position) if observer == EVERYONE else f"{self.agents[observer]}:{position}"
 
     def hashes(self, samples: Ints) -> tuple[str, ...]:
-        """A short hash of each sample, which finds it in any order. Empty if the game keeps no whole sample."""
+        """A short hash of each sample, which finds it in any order. Empty if the game has only parts."""
         digests = self.fingerprint.samples
         if len(digests) != sum(self.counts):
             return ()
@@ -140,12 +157,13 @@ class Game(ABC):
         return dict(zip(self.agents, values, strict=True)) if self.is_private else values[0]
 
     def block_lengths(self, payoffs: Floats) -> tuple[int, ...]:
-        """For each entry of `counts`, how many successive samples resemble each other in their largest gain."""
+        """For each entry of `counts`, how many successive samples have like largest gains."""
         samples = self.every_sample
         worst, gains = self.gains(samples, payoffs, np.full(len(samples), -np.inf), 1), np.zeros(len(samples))
         gains[worst.samples] = worst.values - np.einsum("ri,ri->r", worst.members, payoffs[worst.samples])
         # Gains that differ by rounding alone are ties.
         step = 16 * (len(self.agents) + self.roundings) * EPSILON * np.abs(payoffs).sum(axis=1).max()
+        step += self.accuracy
         return self.dependence(np.round(gains / step) if step else gains)
 
     def dependence(self, gains: Floats) -> tuple[int, ...]:

@@ -112,10 +112,12 @@ def summarize(
 
 def _block_length(table: Table, game: SampledGame, observer: int, profits: Floats) -> int:
     """The allocation is not known yet, so a sample is judged by how near it comes to her extremes."""
-    masks, chunks = _own_masks(observer, len(game.agents)), row_chunks(*table.shape)
-    varies = np.concatenate([(table[:, masks[part]] != table[0, masks[part]]).any(axis=0) for part in row_chunks(len(masks), len(table))])
-    below = ((game.sign * table[rows][:, masks[varies]] - profits[varies]) for rows in chunks)
-    return block_length(np.concatenate([each.max(axis=1, initial=-np.inf) for each in below]))
+    masks, nearest = _own_masks(observer, len(game.agents)), np.full(len(table), -np.inf)
+    for part in row_chunks(len(masks), len(table)):
+        below = game.sign * np.take(table, masks[part], axis=1) - profits[part]
+        # A coalition that never varies is always at its extreme, and would hide the others.
+        np.maximum(nearest, below[:, below.any(axis=0)].max(axis=1, initial=-np.inf), out=nearest)
+    return block_length(nearest)
 
 
 class SummaryGame(TabulatedGame):

@@ -1,9 +1,10 @@
 """Choosing an allocation, and finding the samples that support it.
 
-- `rules`: how parameters become each sample's payoffs, and `objective`: a user's own tie-break
+- `rules`: the forms of payoffs, and `terms`: a rule on one game. `objective` and `side_constraints` steer it
 - `decision`: payoffs with the excess that they allow, and the search for samples that break it
-- `programme`: the rows generated so far; `core` and `zeta` state their CVXPY models on it
-- `locating`: a rough optimum, from which the ζ programme starts
-- `support`: constraint generation, and pruning to an irreducible support list
+- `support`: the one loop that generates rows or blocks, and finds the support list
+- `programme`: what that loop asks of a programme, and `solving`: which one serves a method
+- `core`, `zeta`: the linear programmes on rows; `locating` finds where the ζ programme starts
+- `staged`: the programmes on blocks. `conic` states them, and `newton` is a faster path for hinges
 - `nucleolus`: the prenucleolus of b, with its support list
 """

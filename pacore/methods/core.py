@@ -8,13 +8,13 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.methods.decision import Decision
-from pacore.methods.programme import Programme, with_slack
+from pacore.methods.programme import LinearProgramme, with_slack
 from pacore_solvers.linear import HotLP
 from pacore_solvers.models import constraints_of, linear_model
 from pacore_solvers.program import Status
 
 
-class CoreProgramme(Programme):
+class CoreProgramme(LinearProgramme):
     def _state_model(self) -> None:
         parameters, t = cp.Variable(len(self.terms.target)), cp.Variable()
         no_group_gains_more = self._matrix @ parameters + t >= self._sides

@@ -10,7 +10,9 @@ from pacore.methods.decision import Decision, Payout, Supported
 from pacore.scan import worst_coalitions
 
 
-def solve_nucleolus(game: TabulatedGame, floor: float, listed: Ints | None = None) -> tuple[Supported, tuple[float, ...]]:
+def solve_nucleolus(
+    game: TabulatedGame, floor: float, listed: Ints | None = None
+) -> tuple[Supported, tuple[float, ...]]:
     """The decision with its support, and the levels t_1 > t_2 > ...
 
     The coalitions with a dual weight at their own level prove every level, so one arg-max sample of each

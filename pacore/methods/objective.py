@@ -34,11 +34,10 @@ def minimise(objective: Objective, face: Program, target: Floats, argument: Floa
     radius = float(np.median(room)) if len(room) else float(np.abs(start).max()) or 1.0
 
     step = cp.Variable(len(start))  # in units of the radius, from the start
-    loss = _checked(objective, argument @ (start + radius * step))
-    scaled_loss = loss / _variation(loss, step)
+    loss = scaled_loss(objective, argument @ (start + radius * step), step, np.zeros(len(start)))
     within = constraints_of(face, step, origin=start, unit=radius)
     anchor, point = cp.Parameter(len(start)), np.where(measured, (target - start) / radius, 0.0)
-    problem = cp.Problem(cp.Minimize(scaled_loss + _PULL * cp.sum_squares(step - anchor)), within)
+    problem = cp.Problem(cp.Minimize(loss + _PULL * cp.sum_squares(step - anchor)), within)
     for _ in range(_MOST_STEPS):
         anchor.value = before = point
         solve_model(problem).optimal()
@@ -47,6 +46,15 @@ def minimise(objective: Objective, face: Program, target: Floats, argument: Floa
         if np.abs(point - before).max() < 1e-5 or np.abs(point).max() > 1e4:
             return project(face, start + radius * point)
     raise SolverError("The objective's minimum was not reached. Give its terms weights of similar size.")
+
+
+def scaled_loss(
+    objective: Objective, argument: cp.Expression, step: cp.Variable, near: Floats
+) -> cp.Expression:
+    """The objective, scaled to vary by 1 over steps of size 1 from `near`."""
+    loss = _checked(objective, argument)
+    scaled: cp.Expression = loss / _variation(loss, step, near)
+    return scaled
 
 
 def _checked(objective: Objective, argument: cp.Expression) -> cp.Expression:
@@ -61,12 +69,12 @@ def _checked(objective: Objective, argument: cp.Expression) -> cp.Expression:
     return loss
 
 
-def _variation(loss: cp.Expression, step: cp.Variable) -> float:
+def _variation(loss: cp.Expression, step: cp.Variable, near: Floats) -> float:
     """How much the loss changes over steps of size 1 that keep the total."""
     values = []
     for direction in np.eye(step.size) - np.roll(np.eye(step.size), 1, axis=1):
         for length in (-1.0, 0.0, 1.0):
-            step.value = length * direction
+            step.value = near + length * direction
             with np.errstate(all="ignore"):
                 values.append(np.asarray(loss.value).item())
     finite = np.array(values)[np.isfinite(values)]

@@ -139,7 +139,9 @@ class _SharesAndTransfers(Memberwise):
         super().__init__(game, [self._middle, self._unit], [-np.inf, 0.0])
 
     def factors(self, samples: Ints) -> Floats:
-        return np.column_stack([np.ones(len(samples)), (self.game.grand[samples] - self._middle) / self._unit])
+        return np.column_stack(
+            [np.ones(len(samples)), (self.game.grand[samples] - self._middle) / self._unit]
+        )
 
     def payout(self, parameters: Floats) -> Payout:
         at_middle, scaled_shares = np.split(parameters, 2)

@@ -11,13 +11,13 @@ from pacore_solvers.models import constraints_of, linear_model, solve_model
 from pacore_solvers.program import Program, Status
 
 Constraints = Callable[..., Sequence[cp.Constraint] | cp.Constraint]
-_OnParameters = Callable[[cp.Expression], list[cp.Constraint]]
+Curved = Callable[[cp.Expression], list[cp.Constraint]]
 
 
 def restricted(
     domain: Program, arguments: Callable[[cp.Expression], Sequence[cp.Expression]], constraints: Constraints
-) -> tuple[Program, _OnParameters | None]:
-    """The domain cut by linear constraints, and None. If any is not linear: the domain, and all of them."""
+) -> tuple[Program, tuple[Curved, ...]]:
+    """The domain cut by linear constraints. If any is not linear: the domain, and beside it all of them."""
 
     def on(parameters: cp.Expression) -> list[cp.Constraint]:
         return stated(constraints, arguments(parameters))
@@ -33,11 +33,11 @@ def restricted(
             "value varies, they speak of shares from 0 to 1."
         )
     if not given:
-        return domain, None
+        return domain, ()
     if len(feasibility.variables()) > 1 or not feasibility.is_lp() or not all(map(_is_linear, given)):
-        return domain, on
+        return domain, (on,)
     rows = linear_model(cp.Problem(cp.Minimize(0), given)).program
-    return domain.cut(rows.matrix, rows.row_lower, rows.row_upper), None
+    return domain.cut(rows.matrix, rows.row_lower, rows.row_upper), ()
 
 
 def stated(constraints: Constraints, arguments: Sequence[cp.Expression]) -> list[cp.Constraint]:

@@ -5,8 +5,10 @@ from functools import partial
 import numpy as np
 
 from pacore.arrays import Ints
+from pacore.games.base import Rows
 from pacore.methods.core import CoreProgramme
 from pacore.methods.decision import Supported
+from pacore.methods.staged import StagedProgramme
 from pacore.methods.support import solve_with_support
 from pacore.methods.terms import Terms
 from pacore.methods.zeta import solve_zeta
@@ -14,7 +16,13 @@ from pacore.methods.zeta import solve_zeta
 
 def solve(terms: Terms, method: str, tolerance: float, listed: Ints | None = None) -> Supported:
     """The decision of the core, least-core or zeta method. `listed` is a support list to verify and keep."""
-    if method == "zeta":
-        return solve_zeta(terms, tolerance, listed)
-    floor = -np.inf if method == "least-core" and tolerance == 0 else tolerance
-    return solve_with_support(terms.game, partial(CoreProgramme, terms, floor), listed=listed)
+    game, zeta = terms.game, method == "zeta"
+    # The empty coalition is a fractional one, so there the least core is the core.
+    floor = -np.inf if method == "least-core" and tolerance == 0 and not game.fractional else tolerance
+    # Fractional coalitions are valid rows too. They close in quickly on one parameter, but not on many.
+    if terms.curved or (game.fractional and len(terms.target) > 1):
+        first = Rows.none(len(game.agents)) if game.fractional else None
+        return solve_with_support(game, partial(StagedProgramme, terms, floor, zeta), first, listed)
+    if zeta:
+        return solve_zeta(terms, floor, listed)
+    return solve_with_support(game, partial(CoreProgramme, terms, floor), listed=listed)

@@ -36,6 +36,8 @@ def solve_with_support(
         whole.add(decision.payout.worst_rows(listed))
         whole.add(decision.search(listed, 4 * len(game.agents), within=_NEAR * decision.rounding))
         return _verified(whole, listed)
+    if whole.binding is not None:
+        return _verified(whole, whole.binding)
     binding, complete = _binding_rows(whole, decision)
     # By convexity only rows that bind can hold the optimum, so a small programme does the rest.
     small = start(binding if len(binding) else whole.rows)
@@ -46,15 +48,15 @@ def solve_with_support(
 def _generate(programme: Programme, game: Game, samples: Ints | None) -> Decision | None:
     """The decision on these samples, or on all: add the worst violated rows until there is none."""
     with track("Searching for groups that gain") as advance:
-        while (decision := programme.decide(samples)) is not None:
-            rows = _violated(programme, game, decision, samples)
-            if not len(rows):
-                break
-            worst = np.argsort(-decision.overshoot(rows), kind="stable")[: programme.batch]
-            if not programme.add(rows[worst]):
-                raise SolverError("A solution breaks a constraint that it was given, so nothing is proven.")
-            advance(1)
-    return decision
+        while True:
+            decision = None
+            for decision in programme.stages(samples):
+                if len(rows := _violated(programme, game, decision, samples)):
+                    _add_worst(programme, decision, rows)
+                    advance(1)
+                    break
+            else:
+                return decision
 
 
 def _verified(programme: Programme, listed: Ints) -> Supported:
@@ -65,17 +67,32 @@ def _verified(programme: Programme, listed: Ints) -> Supported:
         if not len(rows):
             return Supported(decision, listed)
         own = np.isin(rows.samples, [NO_SAMPLE, *listed])
-        if not own.any():
+        if own.any():
+            _add_worst(programme, decision, rows[own])
+        else:
             worst = rows.samples[np.argmax(decision.overshoot(rows))]
-            listed, own = np.union1d(listed, worst), rows.samples == worst
-            programme.add(rows[own])
-        elif not programme.add(rows[own]):
-            raise SolverError("A solution breaks a constraint that it was given, so nothing is proven.")
+            listed = np.union1d(listed, worst)
+            programme.add(rows[rows.samples == worst])
+
+
+def _add_worst(programme: Programme, decision: Decision, rows: Rows) -> None:
+    overshoot = decision.overshoot(rows)
+    worst = np.argsort(-overshoot, kind="stable")
+    if programme.binding is not None and decision.slack is None:  # of equal samples, one is enough
+        worst = np.unique(overshoot, return_index=True)[1][::-1]
+    if not programme.add(rows[worst[: programme.batch]]):
+        raise SolverError("A solution breaks a constraint that it was given, so nothing is proven.")
 
 
 def _violated(programme: Programme, game: Game, decision: Decision, samples: Ints | None) -> Rows:
     costly = game.effort * len(game.every_sample) > _WORTH_A_SHORTLIST
-    if samples is None and costly and not decision.payout.is_fixed and decision.slack is None:
+    if (
+        samples is None
+        and costly
+        and programme.binding is None
+        and not decision.payout.is_fixed
+        and decision.slack is None
+    ):
         tightest = np.argsort(-decision.overshoot(programme.rows), kind="stable")[: programme.batch]
         if len(rows := decision.search(_samples_of(programme.rows[tightest]), 4)):
             return rows

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import cvxpy as cp
@@ -14,9 +14,9 @@ from pacore.errors import InputError
 from pacore.games.base import Game, Rows
 from pacore.methods.decision import Payout
 from pacore.methods.objective import Objective, minimise
-from pacore.methods.side_constraints import Constraints, restricted
+from pacore.methods.side_constraints import Constraints, Curved, restricted
 from pacore_solvers.models import constraints_of
-from pacore_solvers.program import Program
+from pacore_solvers.program import EPSILON, Program
 from pacore_solvers.projection import project
 
 # Payoffs from a user's terms may miss the grand value by this part of their size.
@@ -36,7 +36,8 @@ class Terms(ABC):
     parts: tuple[slice, ...] = (slice(None),)
     factor = 1.0
     objective: Objective | None = None
-    curved: Callable[[cp.Expression], list[cp.Constraint]] | None = None  # what `domain` cannot hold
+    constrained = False
+    curved: tuple[Curved, ...] = ()  # constraints that `domain` cannot hold
 
     @abstractmethod
     def payoffs(self, sample: int, parameters: cp.Expression) -> cp.Expression: ...
@@ -58,7 +59,7 @@ class Terms(ABC):
 
     def constraints(self, parameters: cp.Expression, unit: float = 1.0) -> list[cp.Constraint]:
         """All that unit * parameters must meet, whatever the samples."""
-        curved = [] if self.curved is None else self.curved(unit * parameters)
+        curved = [each for stated in self.curved for each in stated(unit * parameters)]
         return [*constraints_of(self.domain, parameters, unit=unit), *curved]
 
     def steered(
@@ -73,8 +74,17 @@ class Terms(ABC):
             terms.target = wished
             terms.target = terms.preferred(wished)
         if constraints is not None:
-            terms.domain, terms.curved = restricted(self.domain, self.arguments, constraints)
+            terms.domain, curved = restricted(self.domain, self.arguments, constraints)
+            terms.constrained, terms.curved = True, (*self.curved, *curved)
         return terms
+
+    @property
+    def ideal(self) -> Floats:
+        """The choice that no sample constrains."""
+        broken = max(each.max(initial=0.0) for each in self.domain.violations(self.target))
+        if self.objective is None and broken <= len(self.target) * EPSILON * np.abs(self.target).sum():
+            return self.target
+        return self.choose(self.domain)
 
     def choose(self, face: Program) -> Floats:
         """The tie-break: one θ of a programme's optimal face."""

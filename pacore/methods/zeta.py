@@ -12,9 +12,9 @@ from pacore.arrays import Bools, Floats, Ints
 from pacore.games.base import Rows
 from pacore.methods.decision import Decision, Supported
 from pacore.methods.locating import leading, rough_optimum
-from pacore.methods.programme import Programme, with_slack
-from pacore.methods.terms import Terms
+from pacore.methods.programme import LinearProgramme, with_slack
 from pacore.methods.support import solve_with_support
+from pacore.methods.terms import Terms
 from pacore_solvers.linear import HotLP
 from pacore_solvers.models import constraints_of, linear_model
 from pacore_solvers.program import Program, Solution, Status
@@ -34,10 +34,12 @@ def solve_zeta(terms: Terms, floor: float, listed: Ints | None = None) -> Suppor
     centre, rows = None, None
     if len(terms.game.every_sample) > _WORTH_FOLDING:
         centre, rows = rough_optimum(terms, floor)
-    return solve_with_support(terms.game, lambda first: ZetaProgramme(terms, floor, first, centre), rows, listed)
+    return solve_with_support(
+        terms.game, lambda first: ZetaProgramme(terms, floor, first, centre), rows, listed
+    )
 
 
-class ZetaProgramme(Programme):
+class ZetaProgramme(LinearProgramme):
     """Samples are folded as they stand at `centre`; with None, none is. A sample with no row has no slack."""
 
     def __init__(self, terms: Terms, floor: float, rows: Rows, centre: Floats | None) -> None:

@@ -96,13 +96,18 @@ def solve_model(problem: cp.Problem) -> Outcome:
     return Outcome(solution.status, sign * solution.objective, sign * solution.bound)
 
 
-def _solve_conic(problem: cp.Problem) -> Outcome:
+def propose(problem: cp.Problem) -> Outcome:
+    """Solve with Clarabel, for a caller who proves what it needs of the answer. It may be less accurate."""
+    return _solve_conic(problem, {**_PROVEN, cp.OPTIMAL_INACCURATE: Status.OPTIMAL})
+
+
+def _solve_conic(problem: cp.Problem, accepted: Mapping[str, Status] = _PROVEN) -> Outcome:
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the status says the same
             problem.solve(solver=cp.CLARABEL, time_limit=seconds_left())
     except cp.SolverError as error:
         raise SolverError(f"Clarabel failed, so nothing is proven: {error}") from error
-    if (status := _PROVEN.get(problem.status)) is None:
+    if (status := accepted.get(problem.status)) is None:
         raise SolverError(f"Clarabel stopped with status '{problem.status}', so nothing is proven.")
     if status is Status.OPTIMAL:
         size = max(np.abs(np.asarray(each.value)).max(initial=1.0) for each in problem.variables())

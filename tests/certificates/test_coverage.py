@@ -79,12 +79,8 @@ def test_the_default_certificate_fails_within_beta(case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_same_experiment_exposes_a_support_count_of_zero(case, monkeypatch):
-    held = Game.held
-    monkeypatch.setattr(
-        Game,
-        "held",
-        lambda game, samples: held(game, samples if samples is game.every_sample else samples[:0]),
-    )
+    positions_of = Game.positions_of
+    monkeypatch.setattr(Game, "positions_of", lambda game, samples: positions_of(game, samples[:0]))
     assert not within_beta(CASES[case].failures(pacore.certify, trials=60))
 
 

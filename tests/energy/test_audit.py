@@ -80,7 +80,7 @@ def test_bounds_bracket_the_truth_and_are_marked():
 
 def test_a_large_community_has_no_shapley_value():
     c = energy.certify(small(26, 12, 2)[0], rule="blend", tolerance=0.1)
-    assert c.market.search == "fractional"
+    assert c.market.search == "branching"
     assert list(c.audit.rules) == ["blend", "equal", "mid-market", "marginal-price"]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pacore import energy
-from pacore.energy import design
+from pacore.certificates import allocation
 from tests.energy import plain
 
 
@@ -50,7 +50,7 @@ def test_check_names_the_assumptions_that_the_data_give():
 
 def test_check_allows_for_another_machine(monkeypatch):
     """There the interior-point method ends at keys that differ in their ninth digit."""
-    market, fit = plain.daily(plain.span("2023-03-01", "2023-03-31"), members=4), design.fit
+    market, fit = plain.daily(plain.span("2023-03-01", "2023-03-31"), members=4), allocation.solve
 
     def elsewhere(*arguments):
         found = fit(*arguments)
@@ -60,6 +60,6 @@ def test_check_allows_for_another_machine(monkeypatch):
         return replace(found, decision=replace(found.decision, payout=moved, level=level))
 
     with monkeypatch.context() as patch:
-        patch.setattr(design, "fit", elsewhere)
+        patch.setattr(allocation, "solve", elsewhere)
         saved = energy.certify(market, search="fractional")
     assert energy.check(saved, market).differences == ()

@@ -86,7 +86,7 @@ def test_workers_give_the_same_certificate(village):
         (["--prefer", "equal"], "--rule blend"),
         (["--rule", "blend", "--prefer", "keys"], "--fresh"),
         (["--fresh"], "--keys"),
-        (["--search", "quick"], "enumeration, fractional"),
+        (["--search", "quick"], "enumeration, branching, fractional"),
         (["--pv", "nowhere.csv"], "nowhere.csv"),
     ],
 )

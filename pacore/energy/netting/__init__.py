@@ -3,13 +3,10 @@
 - `game`: `NettingGame`, on the intervals that `trades` prepares
 - `prices`: the fractional bound on a sample's excess, and the prices λ that prove it
 - `enumeration`: a small community's worst coalitions, exactly
-- `fitting`: a rule's parameters with their support list. Under the fractional bound it goes through `stages`,
-  whose programmes `extended` states and `interior` solves
 - `worst`: each sample's largest gain, and one sample's worst coalition by MILP
 - `shapley`: each sample's Shapley value
 """
 
-from pacore.energy.netting.fitting import METHODS, fit
 from pacore.energy.netting.game import MAX_MEMBERS, MOST_ENUMERATED, NettingGame
 from pacore.energy.netting.shapley import MAX_SHAPLEY_MEMBERS, shapley_payoffs
 from pacore.energy.netting.worst import Gains, WorstCoalition, largest_gains, worst_coalition
@@ -17,12 +14,10 @@ from pacore.energy.netting.worst import Gains, WorstCoalition, largest_gains, wo
 __all__ = [
     "MAX_MEMBERS",
     "MAX_SHAPLEY_MEMBERS",
-    "METHODS",
     "MOST_ENUMERATED",
     "Gains",
     "NettingGame",
     "WorstCoalition",
-    "fit",
     "largest_gains",
     "shapley_payoffs",
     "worst_coalition",

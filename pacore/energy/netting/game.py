@@ -6,16 +6,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pacore.arrays import MAX_VALUE, Floats, Ints, as_floats, frozen
+from pacore.arrays import MAX_VALUE, Bools, Floats, Ints, as_floats, frozen
 from pacore.coalitions import agent_names, indicators
 from pacore.energy.netting.enumeration import TIE, worst_masks
 from pacore.energy.netting.prices import fractional_gains
 from pacore.energy.netting.trades import Trades, rows_of
 from pacore.errors import InputError, check_choice, listing
-from pacore.games.base import EVERYONE, Game, Rows
+from pacore.games.base import EVERYONE, Rows
 from pacore.games.fingerprint import Fingerprint, digest, name_order
+from pacore.games.hinged import HingeBlock, HingedGame
 
-SEARCHES = ("enumeration", "fractional")
+SEARCHES = ("enumeration", "branching", "fractional")
 
 MOST_ENUMERATED = 22  # by default
 MAX_ENUMERATED = 30  # on request
@@ -23,7 +24,7 @@ MAX_MEMBERS = 2000
 MAX_READINGS = 200_000_000
 
 
-class NettingGame(Game):
+class NettingGame(HingedGame):
     """A coalition saves u_S = Σ_t w_t min(D_St, G_St) by netting its members' positions.
 
     - `positions`: q, of shape (intervals, N). D adds up its positive parts and G its negative ones.
@@ -32,7 +33,8 @@ class NettingGame(Game):
     - `observers`: for private sampling, the position of the member who holds each sample.
     - `labels`: the samples' names.
     - `search`: "enumeration" is exact. Under "fractional", members may join a coalition in part, which
-      bounds every gain from above and is never below 0. By default the number of members decides.
+      bounds every gain from above and is never below 0. "branching" is the same, but a sample's large
+      members are wholly in or out. The default is "enumeration" up to 22 members, and "branching" beyond.
     """
 
     cost = False
@@ -67,13 +69,32 @@ class NettingGame(Game):
     def gains(self, samples: Ints, payoffs: Floats, above: Floats, count: int) -> Rows:
         """Under the fractional search a sample has one row, whose excess is the bound that prices prove."""
         observers = self.observers[samples]
-        if self.search == "fractional":
-            found = fractional_gains(self.trades, samples, observers, payoffs, above)
+        if self.fractional:
+            found = fractional_gains(self.trades, samples, observers, payoffs, above, self.branches)
             values = found.bounds + np.einsum("ki,ki->k", found.parts, payoffs)
             return Rows(samples, found.parts, values)[found.bounds > above]
         masks = worst_masks(self.trades, samples, observers, payoffs, above, count)
         sources, members = samples[np.nonzero(masks)[0]], indicators(masks[masks > 0], len(self.agents))
         return Rows(sources, members, self.worth(sources, members))
+
+    @property
+    def fractional(self) -> bool:  # type: ignore[override]
+        return self.search != "enumeration"
+
+    @property
+    def branches(self) -> bool:
+        return self.search == "branching"
+
+    def hinges(self, sample: int, members: Floats) -> HingeBlock:
+        net, large = self.trades[sample], self._large(sample)
+        inside = large & (members > 0.5) | (np.arange(len(members)) == self.observers[sample])
+        return HingeBlock(net, np.maximum(-net, 0).sum(axis=0), inside, large & ~inside)
+
+    def branch(self, sample: int, members: Floats) -> bytes:
+        return (members[self._large(sample)] > 0.5).tobytes()
+
+    def _large(self, sample: int) -> Bools:
+        return self.trades.large[sample] if self.branches else np.zeros(len(self.agents), dtype=np.bool_)
 
     def shard(self, samples: Ints) -> "NettingGame":
         intervals, offsets = rows_of(self.offsets, samples)
@@ -159,11 +180,11 @@ def _check_shapes(positions: Floats, weights: Floats) -> None:
 
 def _search_for(members: int, search: str | None) -> str:
     if search is None:
-        return "enumeration" if members <= MOST_ENUMERATED else "fractional"
+        return "enumeration" if members <= MOST_ENUMERATED else "branching"
     check_choice("search", search, SEARCHES)
     if search == "enumeration" and members > MAX_ENUMERATED:
         raise InputError(
-            f"Enumeration takes at most {MAX_ENUMERATED} members, not {members}; use the fractional search."
+            f"Enumeration takes at most {MAX_ENUMERATED} members, not {members}; use the branching search."
         )
     return search
 

@@ -3,13 +3,16 @@
 For any prices λ in [0,1]^T, min(D, G) <= λ D + (1 - λ) G. So no coalition gains more than the sum of its
 members' margins, Σ_t (λ_t D_it + (1 - λ_t) G_it) - x_i. The least such bound is the most that a coalition
 can gain if members may join in part. The search for λ proves nothing: `margins` and `bound` do.
+
+A large member who joins in part can serve a small group and be paid only in part, which no real group can
+arrange. So the search may branch: each large member is fixed in and then out, and the worst branch counts.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pacore.arrays import Floats, Ints
+from pacore.arrays import Bools, Floats, Ints
 from pacore.compiled import kernel, on_all_cores
 from pacore.energy.netting.trades import Trades, plain
 from pacore_solvers.program import EPSILON
@@ -27,15 +30,16 @@ class Fractional:
 
 
 def fractional_gains(
-    trades: Trades, samples: Ints, observers: Ints, payoffs: Floats, enough: Floats
+    trades: Trades, samples: Ints, observers: Ints, payoffs: Floats, enough: Floats, branching: bool = False
 ) -> Fractional:
     """A sample's search stops once its bound is down to `enough`; its parts then mean nothing."""
     (samples, payoffs), (observers, enough) = plain(samples, payoffs), plain(observers, enough)
+    large = trades.large[samples] if branching else np.zeros(payoffs.shape, dtype=np.bool_)
     found = Fractional(np.empty(len(samples)), np.empty(payoffs.shape))
 
     def part(start: int, stop: int) -> None:
         at = slice(start, stop)
-        asked = samples[at], observers[at], payoffs[at], enough[at]
+        asked = samples[at], observers[at], large[at], payoffs[at], enough[at]
         _bound_each(trades.net, trades.starts, *asked, found.bounds[at], found.parts[at])
 
     on_all_cores(part, len(samples), 16.0 * trades.lengths[samples].sum() * payoffs.shape[1])
@@ -69,6 +73,7 @@ def _bound_each(
     starts: Ints,
     samples: Ints,
     observers: Ints,
+    large: Bools,
     payoffs: Floats,
     enough: Floats,
     bounds: Floats,
@@ -78,6 +83,46 @@ def _bound_each(
         own = net[starts[samples[k]] : starts[samples[k] + 1]]
         prices = best_prices(own, payoffs[k], observers[k], enough[k], parts[k])
         bounds[k] = bound(margins(own, prices, payoffs[k]), observers[k])
+        if bounds[k] > enough[k] and large[k].any():
+            bounds[k] = _worst_branch(own, payoffs[k], observers[k], large[k], enough[k], parts[k])
+
+
+@kernel()
+def _worst_branch(
+    net: Floats, payoffs: Floats, observer: int, large: Bools, enough: float, parts: Floats
+) -> float:
+    """The largest bound over the branches. In the search, those who are fixed in act as one member."""
+    intervals, agents = net.shape
+    alone, worst, branches = margins(net, np.zeros(intervals), payoffs), -np.inf, 1
+    for i in range(agents):
+        branches <<= large[i] and i != observer
+    merged, paid, trial, inside = net.copy(), payoffs.copy(), np.empty(agents), np.zeros(agents)
+    for branch in range(branches):
+        lead, bits, together = -1, branch, 0.0
+        for i in range(agents):
+            if large[i] or i == observer:
+                inside[i], paid[i] = 1 if i == observer else bits & 1, 0.0
+                bits >>= i != observer
+                lead = i if lead < 0 and inside[i] else lead
+                together += inside[i] * alone[i]
+                for t in range(intervals):
+                    merged[t, i] = 0.0
+                    merged[t, lead] += inside[i] * net[t, i]
+        if lead >= 0:
+            paid[lead] = -together
+            for t in range(intervals):
+                paid[lead] -= min(merged[t, lead], 0.0)
+        margin = margins(net, best_prices(merged, paid, lead, max(enough, worst), trial), payoffs)
+        total = 0.0
+        for i in range(agents):
+            is_fixed = large[i] or i == observer
+            total += inside[i] * margin[i] if is_fixed else max(margin[i], 0.0)
+            trial[i] = inside[i] if is_fixed else trial[i]
+        if total > worst:
+            worst = total
+            for i in range(agents):
+                parts[i] = trial[i]
+    return worst
 
 
 @kernel(fastmath={"reassoc", "contract"})

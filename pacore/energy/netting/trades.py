@@ -1,12 +1,16 @@
 """The intervals in which members trade, in money."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from pacore.arrays import Floats, Ints
+from pacore.arrays import Bools, Floats, Ints
 from pacore.compiled import kernel
+
+# A member is large in a sample if she buys or sells over this part of what is traded. So many count at most.
+_LARGE, _MOST_LARGE = 0.2, 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,18 @@ class Trades:
     @property
     def lengths(self) -> Ints:
         return np.diff(self.starts)
+
+    @cached_property
+    def large(self) -> Bools:
+        """(samples, members). Each sample tells its own large members, so the bound need not pay for them."""
+        large = np.zeros((len(self.lengths), self.net.shape[1]), dtype=np.bool_)
+        for sample in np.flatnonzero(self.lengths):
+            ample, scarce = np.maximum(self[sample], 0), np.maximum(-self[sample], 0)
+            traded = scarce.sum(axis=0) + scarce.sum(axis=1) / ample.sum(axis=1) @ ample
+            beyond = np.sort(traded)[-_MOST_LARGE - 1 :][0] if len(traded) > _MOST_LARGE else 0.0
+            # The factor keeps equal members together, whatever the rounding.
+            large[sample] = traded > (1 + 1e-9) * max(_LARGE * scarce.sum(), beyond)
+        return large
 
     def worth(self, samples: Ints, members: Floats) -> Floats:
         """Members may take part in fractions."""

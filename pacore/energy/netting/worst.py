@@ -52,7 +52,7 @@ def largest_gains(game: NettingGame, payoffs: ArrayLike) -> Gains:
         rows = game.gains(samples, paid, unlimited, 1)
         gains = rows.values - np.einsum("ki,ki->k", rows.members, paid)
         return Gains(gains, gains, rows.members, exact=True)
-    found = fractional_gains(game.trades, samples, game.observers, paid, unlimited)
+    found = fractional_gains(game.trades, samples, game.observers, paid, unlimited, game.branches)
     members = np.round(found.parts)
 
     def part(start: int, stop: int) -> None:

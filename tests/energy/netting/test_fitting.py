@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -6,13 +7,18 @@ import polars as pl
 import pytest
 from scipy.stats import binom
 
+import pacore
 from pacore import bounds
-from pacore.certificates.allocation import solve
-from pacore.energy.netting import NettingGame, fit, largest_gains, stages
+from pacore.energy.netting import NettingGame, largest_gains
 from pacore.energy.rules import Blend
 from pacore.errors import InputError
 from pacore.games.sharded import searched_by
+from pacore.methods import conic, newton
+from pacore.methods.core import CoreProgramme
 from pacore.methods.rules import Affine, Shares
+from pacore.methods.solving import solve
+from pacore.methods.support import solve_with_support
+from pacore.methods.zeta import solve_zeta
 from tests.energy.netting.communities import (
     KINDS,
     community,
@@ -24,7 +30,7 @@ from tests.energy.netting.communities import (
 
 
 def fitted(game, rule=Shares, method="core", tolerance=0.0):
-    return fit(rule(game, None, None), method, tolerance)
+    return solve(rule().terms(game), method, tolerance)
 
 
 def payoffs_of(supported):
@@ -56,7 +62,7 @@ def test_enumeration_decides_as_a_plain_table_does(method, rule, private):
     game = community("solar", 5, 20, private=private)
     ours, plain = (
         fitted(game, rule, method).decision,
-        solve(rule(tabulated(game), None, None), method, 0).decision,
+        fitted(tabulated(game), rule, method).decision,
     )
     assert ours.level == pytest.approx(plain.level, abs=1e-9)
     assert ours.payout.shares == pytest.approx(plain.payout.shares, abs=1e-7)
@@ -94,7 +100,12 @@ def test_the_fractional_zeta_programme_reaches_the_optimum_and_counts_each_viola
 @pytest.mark.parametrize("rule", [Shares, Affine])
 def test_ties_break_as_under_cutting_planes(rule, method, tolerance):
     game, reference = community("solar", 5, 15, 1, search="fractional"), np.array([0.4, 0.3, 0.1, 0.1, 0.1])
-    ours, cuts = (way(rule(game, reference, None), method, tolerance).decision for way in (fit, solve))
+    terms = rule().terms(game).steered(reference, None, None)
+    ours = solve(terms, method, tolerance).decision
+    if method == "zeta":
+        cuts = solve_zeta(terms, tolerance).decision
+    else:
+        cuts = solve_with_support(game, partial(CoreProgramme, terms, tolerance)).decision
     assert ours.payout.shares == pytest.approx(cuts.payout.shares, abs=2e-4)
     assert ours.payout.allocation == pytest.approx(cuts.payout.allocation, abs=1e-3)
 
@@ -150,9 +161,9 @@ def test_neither_order_nor_workers_change_the_decision():
 def test_a_blend_goes_as_far_as_the_tolerance_allows(method, search):
     game = community("solar", 9, 30, search=search)
     preferred, stable = random_payoffs(game), marginal_price_payoffs(game)
-    rule = Blend(game, preferred, stable)
-    supported = fit(rule, method, 0.25)
-    further = rule.weight(supported.decision.parameters) + 1e-6
+    rule = Blend(preferred, stable)
+    supported = solve(rule.terms(game), method, 0.25)
+    further = rule.weight(supported.decision.parameters[0]) + 1e-6
     assert supported.decision.level == 0.25
     assert largest_gains(game, payoffs_of(supported)).upper.max() <= 0.25
     assert largest_gains(game, further * preferred + (1 - further) * stable).upper.max() > 0.25
@@ -175,9 +186,9 @@ def test_stable_keys_need_few_samples():
 
 def test_what_does_not_apply_is_refused(monkeypatch):
     game = community("solar", 30, 10)
-    with pytest.raises(InputError, match="choose one of"):
-        fitted(game, method="nucleolus")
-    monkeypatch.setattr(stages, "MAX_COUPLINGS", 100)
+    with pytest.raises(InputError, match="nucleolus"):
+        pacore.certify(game, "nucleolus")
+    monkeypatch.setattr(newton, "MAX_COUPLINGS", 100)
     with pytest.raises(InputError, match="past the limit"):
         fitted(game)
 
@@ -214,3 +225,46 @@ def test_the_measured_homes(shared):
     )
     assert exact.decision.level == pytest.approx(4.867023, abs=1e-6) and len(exact.support) == 8
     assert relaxed.decision.level == pytest.approx(4.973, abs=5e-4)
+
+
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize(("method", "rule"), [("core", Shares), ("core", Affine), ("zeta", Shares)])
+@pytest.mark.parametrize("search", ["fractional", "branching"])
+def test_the_structured_solver_agrees_with_the_cvxpy_model(search, method, rule, private, monkeypatch):
+    game = community("solar", 7, 14, 2, private=private, search=search)
+    fast = fitted(game, rule, method, 0.1).decision
+    monkeypatch.setattr(newton.NewtonStages, "suits", lambda terms: False)
+    monkeypatch.setattr(conic.ConicStages, "ROOM", newton.NewtonStages.ROOM)
+    model = fitted(game, rule, method, 0.1).decision
+    assert fast.level == pytest.approx(model.level, abs=model.rounding)
+    assert fast.payout.shares == pytest.approx(model.payout.shares, abs=1e-3)
+    assert fast.payout.allocation == pytest.approx(model.payout.allocation, abs=3e-3)
+
+
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_branching_lies_between_enumeration_and_the_plain_relaxation(kind, private):
+    exact, branching, plain = (
+        community(kind, 7, 21, private=private, search=each)
+        for each in ("enumeration", "branching", "fractional")
+    )
+    paid = random_payoffs(exact)
+    upper, rounding = largest_gains(branching, paid).upper, 1e-12 * exact.grand.max()
+    assert (excesses(exact, paid).max(axis=1) <= upper + rounding).all()
+    assert (upper <= largest_gains(plain, paid).upper + rounding).all()
+    least = [fitted(game).decision for game in (exact, branching, plain)]
+    assert least[0].level <= least[1].level <= least[2].level + least[2].rounding
+
+
+@pytest.mark.parametrize("members", [23, 100])
+def test_one_ample_producer_meets_no_cliff_beyond_enumeration(members):
+    """No group earns anything without her, so some shares leave no group anything to gain."""
+    rng = np.random.default_rng(members)
+    positions = rng.uniform(0.2, 1, (240, members))
+    positions[:, 0] = -members * rng.uniform(0, 1.5, 240)
+    branching, plain = (
+        NettingGame(positions, np.ones(240), 8 * np.arange(31), None, search=each)
+        for each in (None, "fractional")
+    )
+    assert fitted(branching).decision.level < 1e-6 * branching.grand.mean()
+    assert fitted(plain).decision.level > 0.05 * plain.grand.mean()

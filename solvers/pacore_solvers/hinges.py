@@ -1,10 +1,10 @@
-"""The fractional bound on a list of samples, written out as linear inequalities.
+"""Sums of hinges that share parameters θ, written out as linear inequalities. Each k is called a sample.
 
-    y_ki >= G_ki + Σ_t λ_kt net_kti - x_ki,    y_ki >= 0,    0 <= λ_kt <= 1,    Σ_i y_ki <= level + slack
+    y_ki >= margins_ki + Σ_t λ_kt net_kti - x_ki,    y_ki >= 0,    0 <= λ_kt <= 1,
+    Σ_i y_ki <= level + the slack of k's owner
 
-The payoffs are x_ki = Σ_b factors_kb θ_bi, and each block θ_b has a given sum. The slack is one number for
-all samples, or one each. Samples meet only in θ, so a Newton system falls apart into one small dense block
-per sample and one for θ. A general sparse solver takes about ten times as long on it.
+Here x_ki = Σ_b factors_kb θ_bi, and each block θ_b has a given sum. Samples meet only in θ and in shared
+slacks, so a Newton system falls apart into one small dense block per sample and one for those.
 """
 
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from pacore.arrays import Floats
-from pacore.errors import SolverError
+from pacore_solvers.errors import SolverError
+from pacore_solvers.program import Floats, Indices
 
 # Rounding can leave a Newton system indefinite. Its diagonal grows by the first of these that is enough.
 _STIFFENINGS = 1e-15 * 30.0 ** np.arange(7)
@@ -23,7 +23,7 @@ _STIFFENINGS = 1e-15 * 30.0 ** np.arange(7)
 
 @dataclass(frozen=True)
 class Point:
-    """Views of the parts of one vector. `common` is θ and a shared slack; `own` is λ and a sample's slack."""
+    """Views of the parts of one vector. `common` is θ and shared slacks; `own` is λ and an own slack."""
 
     common: Floats
     own: Floats
@@ -34,7 +34,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Extended:
+class Hinges:
     """The polyhedron `apply(x) + offsets >= 0`, on which `sums @ x` keeps its value at the start."""
 
     net: Floats  # (samples, intervals, members), padded with zeros
@@ -43,12 +43,20 @@ class Extended:
     factors: Floats  # (samples, blocks)
     least: Floats  # per block, the lower bound on θ
     level: float
-    own_slacks: bool
+    owners: Indices  # per sample, the number of its slack
+
+    @cached_property
+    def own_slacks(self) -> bool:
+        return bool(np.array_equal(self.owners, np.arange(len(self.owners))))
+
+    @cached_property
+    def _shared_slacks(self) -> int:
+        return 0 if self.own_slacks else int(self.owners.max()) + 1
 
     def parts(self, vector: Floats) -> Point:
         samples, intervals, members = self.net.shape
         count = len(self.least) * members
-        first = count + (not self.own_slacks)
+        first = count + self._shared_slacks
         second = first + samples * (intervals + self.own_slacks)
         own, hinges = vector[first:second].reshape(samples, -1), vector[second:].reshape(samples, members)
         slack = own[:, -1] if self.own_slacks else vector[count:first]
@@ -71,8 +79,9 @@ class Extended:
         margins = self.margins + self._moved(x)
         x.hinges[:] = np.maximum(margins, self.least_hinges) + 0.5
         needed = x.hinges.sum(axis=1) + 0.5 - self.level
-        x.slack[:] = np.maximum(needed if self.own_slacks else needed.max(), 0.5)
-        x.hinges[:] += (x.slack - needed)[:, None] / margins.shape[1]
+        x.slack[:] = 0.5
+        np.maximum.at(x.slack, self.owners, needed)
+        x.hinges[:] += (x.slack[self.owners] - needed)[:, None] / margins.shape[1]
         return vector
 
     @cached_property
@@ -93,7 +102,11 @@ class Extended:
 
     def apply(self, vector: Floats) -> Floats:
         x = self.parts(vector)
-        rest = -x.prices.ravel(), (x.hinges - self._moved(x)).ravel(), x.slack - x.hinges.sum(axis=1)
+        rest = (
+            -x.prices.ravel(),
+            (x.hinges - self._moved(x)).ravel(),
+            x.slack[self.owners] - x.hinges.sum(axis=1),
+        )
         return np.concatenate([vector, *rest])
 
     def transposed(self, duals: Floats) -> Floats:
@@ -126,7 +139,7 @@ class Extended:
             if _factor(inverse, cross, root, stiffening):
                 break
         else:
-            raise SolverError("A Newton system of the fractional bound is singular, so nothing is proven.")
+            raise SolverError("A Newton system is singular, so nothing is proven.")
         cross = cross.reshape(-1, len(root))
 
         def solve(sides: Floats) -> Floats:
@@ -139,7 +152,7 @@ class Extended:
             x.common[:] = blas.dtrsv(root.T, half, lower=True, trans=True)
             x.own[:] = ((own - cross @ x.common).reshape(len(inverse), 1, -1) @ inverse)[:, 0]
             moved = part * self._moved(x)
-            pull = rigidity * (stretch + moved.sum(axis=1) - x.slack)
+            pull = rigidity * (stretch + moved.sum(axis=1) - x.slack[self.owners])
             x.hinges[:] = give * (x.hinges - pull[:, None]) + moved
             return vector
 
@@ -152,7 +165,9 @@ class Extended:
         (samples, intervals, members), blocks = self.net.shape, len(self.least)
         count, root = blocks * members, np.sqrt(rigidity)[:, None]
         # The gradient of the rigid term, in a sample's own variables and in the common ones.
-        by_own, by_common = -np.ones(diagonal.own.shape), -np.ones((samples, len(diagonal.common)))
+        by_own, by_common = -np.ones(diagonal.own.shape), np.zeros((samples, len(diagonal.common)))
+        if not self.own_slacks:
+            by_common[np.arange(samples), count + self.owners] = -1.0
         by_own[:, :intervals] = (self.net @ part[:, :, None])[:, :, 0]
         by_common[:, :count] = -(self.factors[:, :, None] * part[:, None]).reshape(samples, count)
         by_own, by_common = root * by_own, root * by_common
@@ -173,9 +188,7 @@ class Extended:
     @cached_property
     def _size(self) -> int:
         samples, intervals, members = map(int, self.net.shape)
-        return (
-            len(self.least) * members + samples * (intervals + members) + (samples if self.own_slacks else 1)
-        )
+        return len(self.least) * members + samples * (intervals + members) + (self._shared_slacks or samples)
 
     def _moved(self, x: Point) -> Floats:
         """What λ and θ add to the margins."""
@@ -184,7 +197,7 @@ class Extended:
     def _add_forces(self, x: Point, on_margins: Floats, on_slacks: Floats) -> None:
         x.prices[:] += (self.net @ on_margins[:, :, None])[:, :, 0]
         x.parameters[:] -= self.factors.T @ on_margins
-        x.slack[:] += on_slacks if self.own_slacks else on_slacks.sum()
+        x.slack[:] += np.bincount(self.owners, on_slacks)
 
 
 def _factor(own: Floats, cross: Floats, common: Floats, stiffening: float) -> bool:

@@ -1,17 +1,19 @@
-"""Mehrotra's (1992) interior-point method with Gondzio's (1996) correctors, on the extended formulation.
+"""Mehrotra's (1992) interior-point method with Gondzio's (1996) correctors, on sums of hinges.
 
 Every iterate is feasible. The answer only proposes parameters: their level is proven afterwards.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-from pacore.arrays import Floats
-from pacore.energy.netting.extended import Extended
-from pacore.errors import SolverError
 from pacore_solvers.deadline import seconds_left
+from pacore_solvers.errors import SolverError
+from pacore_solvers.hinges import Hinges
+from pacore_solvers.program import Floats
 
 _MOST_ITERATIONS = 500
 _MOST_CORRECTORS = 2
@@ -34,7 +36,7 @@ class _Step:
 
 
 def minimise(
-    problem: Extended,
+    problem: Hinges,
     start: Floats,
     cost: Floats,
     curvature: Floats,
@@ -46,6 +48,17 @@ def minimise(
 
     `start` must be strictly inside. `barrier` is the first product of each inequality's room and dual.
     """
+    # The blocks are small. On a busy machine, threads that wait for each other take ten times as long.
+    with _threads().limit(limits=1, user_api="blas"):
+        return _minimise(problem, start, cost, curvature, held, barrier, gap)
+
+
+_threads = cache(ThreadpoolController)
+
+
+def _minimise(
+    problem: Hinges, start: Floats, cost: Floats, curvature: Floats, held: Floats, barrier: float, gap: float
+) -> Floats:
     x, room = start, np.maximum(problem.apply(start) + problem.offsets, np.finfo(float).eps)
     duals, multipliers, waited = barrier / room, np.zeros(len(held)), 0
     for _ in range(_MOST_ITERATIONS):
@@ -75,11 +88,11 @@ def minimise(
             step = trial
         x, room = x + step.primal * step.point, room + step.primal * step.room
         duals, multipliers = duals + step.dual * step.duals, multipliers + step.dual * step.multipliers
-    raise SolverError("The programme of the fractional bound did not converge, so nothing is proven.")
+    raise SolverError("The interior-point method did not converge, so nothing is proven.")
 
 
 def _newton(
-    problem: Extended, room: Floats, duals: Floats, curvature: Floats, held: Floats, residual: Floats
+    problem: Hinges, room: Floats, duals: Floats, curvature: Floats, held: Floats, residual: Floats
 ) -> Callable[[Floats, bool], _Step]:
     """The step that changes each product of room and dual by a given amount, and clears the residual."""
     weights = duals / room

@@ -1,0 +1,117 @@
+"""The programmes for what rows cannot state: samples' dual blocks, and curved side constraints.
+
+An interior-point method solves them in stages: the least slack, then the tie-breaks. An optimal face has no
+interior, so each stage leaves the next a little room, which is a fixed part of the largest grand value. The
+level pays for that room, and the sample with that grand value joins the support list.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pacore.arrays import Floats, Ints
+from pacore.games.base import NO_SAMPLE, Rows
+from pacore.methods.conic import ConicStages, Stages
+from pacore.methods.decision import Decision
+from pacore.methods.newton import NewtonStages
+from pacore.methods.programme import Programme
+from pacore.methods.terms import Terms
+
+
+class StagedProgramme(Programme):
+    """Each row stands for the block that holds it, if there are blocks. With `zeta`, samples have slacks."""
+
+    def __init__(self, terms: Terms, floor: float, zeta: bool, rows: Rows) -> None:
+        super().__init__(terms, floor, rows)
+        self._zeta, self._game = zeta, terms.game
+        self._solver = NewtonStages if NewtonStages.suits(terms) else ConicStages
+        self._largest = np.argmax(np.abs(self._game.grand), keepdims=True)
+        self._size = float(np.abs(self._game.grand).max()) or float(np.abs(rows.values).max(initial=0))
+        self._room = self._solver.ROOM * self._size
+        self._inset = self._room / 20
+        # Aiming just under the floor lets the user's tolerance come back exactly. But where members may join
+        # in part, every stable sample has a gain of 0, and at that level they would all bind.
+        self._aim = floor - self._inset
+        if self._game.fractional:
+            self._aim = max(self._aim, self._room if zeta else self._inset)
+        self._last: tuple[bytes, Decision] | None = None
+
+    @property
+    def batch(self) -> int:
+        if self._zeta:
+            return len(self._game.every_sample)
+        return self._solver.BATCH if self._game.fractional else super().batch
+
+    def stages(self, samples: Ints | None = None) -> Iterator[Decision]:
+        kept = self._kept(samples)
+        if self._last is None or self._last[0] != kept.tobytes():
+            self.binding = np.empty(0, dtype=np.int64)
+            for decision in self._solved(self.rows[kept]):
+                yield decision
+            self._last = kept.tobytes(), decision
+        else:
+            yield self._last[1]
+
+    def _key(self, sample: int, members: Floats) -> bytes:
+        return self.terms.game.branch(sample, members) if self.terms.game.fractional else members.tobytes()
+
+    def _solved(self, rows: Rows) -> Iterator[Decision]:
+        terms, room, aim, self._last = self.terms, self._room, self._aim, None
+        if not len(rows) and not terms.curved:
+            yield self._decision(terms.ideal, rows, aim, None)
+            return
+        unit, own_slacks = self._size / len(self._game.agents) or 1.0, self._zeta
+        solver: Stages = self._solver(terms, rows, unit, aim, own_slacks)
+        parameters, least = solver.least_slack()
+        if own_slacks and least <= room / 10:  # no sample needs a slack
+            solver, own_slacks = self._solver(terms, rows, unit, aim, False), False
+            parameters, least = solver.least_slack()
+        if own_slacks:
+            step, reached = room + self._solver.ROOM * least, False
+            budget = least + step
+        else:
+            step, reached = room, least + room / 2 <= aim
+            budget = aim if reached else least + room
+        # With room to spare, or at the fractional gain of 0, the least level owes nothing to any sample.
+        decisive = own_slacks or not (reached or (self._game.fractional and least <= room / 10))
+        level = aim if own_slacks else max(least + room / 10, aim - room / 2)
+        yield self._decision(parameters, rows, level, room / 2 if decisive else None, last=False)
+
+        if not reached or len(terms.parts) > 1:
+            self._bind(self._largest)
+        wishes = [None] * (terms.objective is not None) + list(terms.parts)
+        for later, part in zip(range(len(wishes) - 1, -1, -1), wishes, strict=True):
+            allowed = budget - later * step / (2 * len(wishes))
+            if part is None:
+                parameters = solver.best(allowed)
+            else:
+                parameters = solver.nearest(part, terms.preferred(parameters)[part], allowed)
+            yield self._decision(parameters, rows, aim if own_slacks else allowed, room / 10, last=not later)
+
+    def _decision(
+        self, parameters: Floats, rows: Rows, level: float, near: float | None, last: bool = True
+    ) -> Decision:
+        """Gains come from the game's own search at the floats returned, whatever the solver believes.
+
+        The samples that come within `near` of the level, or exceed it, may have shaped the parameters.
+        """
+        payout = self.terms.payout(parameters)
+        worst = payout.worst_rows(np.setdiff1d(rows.samples, [NO_SAMPLE]))
+        if near is not None:
+            self._bind(worst.samples[payout.excess(worst) >= level - near])
+        # A gain in a block that is still missing is for the support loop to find.
+        held = Rows.joined([rows, worst[~self._is_new(worst)]])
+        excess = payout.excess(held)
+        # Another machine may find slightly worse prices.
+        margin = self._inset / 4 + payout.rounding(held.samples, np.maximum(excess, level))
+        if not self._zeta:
+            level = float(excess.max(initial=level)) + margin
+            return Decision(parameters, payout, max(level, self.floor) if last else level, 2 * self._room)
+        level, slack = max(self.floor, self._aim + self._inset), np.zeros(len(self._game.every_sample))
+        np.maximum.at(slack, held.samples, np.where(excess + margin > level, excess + margin - level, 0.0))
+        if last:
+            self._bind(np.flatnonzero(slack))
+        return Decision(parameters, payout, level, 2 * self._room, slack)
+
+    def _bind(self, samples: Ints) -> None:
+        self.binding = np.union1d(samples, samples if self.binding is None else self.binding)

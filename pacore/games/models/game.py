@@ -22,6 +22,7 @@ from pacore.games.models.searching import Found, branch_and_bound, fractional, m
 from pacore.games.models.valuing import Valuer
 from pacore.progress import track
 from pacore.workers import in_order
+from pacore_solvers.duality import any_cut
 from pacore_solvers.models import solve_model
 from pacore_solvers.program import Status
 
@@ -128,6 +129,27 @@ class ModelGame(PosedGame):
                     raise no_optimum(self.label(sample), "every group that could leave", Status.INFEASIBLE)
                 advance(1)
         return rows_of(samples, found, len(self.agents))
+
+    def block(
+        self, sample: int, members: Floats, payoffs: cp.Expression
+    ) -> tuple[cp.Expression, list[cp.Constraint]]:
+        """Any cut bounds each coalition's gain by an affine function, which is maximised over `joined`."""
+        model, count = self._models[sample], len(self.agents)
+        intercept, slope, constraints = any_cut(model.family)
+        at_least_one, not_all = (
+            cp.Variable(nonneg=True),
+            cp.Variable(nonneg=True),
+        )  # duals of 1 <= sum <= N - 1
+        each = at_least_one - not_all - slope - (payoffs + model.alone) / model.family.unit
+        gain = (
+            (count - 1) * not_all
+            - at_least_one
+            - intercept
+            + cp.sum(cp.pos(each[np.arange(count) != self.observers[sample]]))
+        )
+        if self.is_private:
+            gain = gain + each[self.observers[sample]]
+        return model.family.unit * gain, constraints
 
     def shard(self, samples: Ints) -> "ModelGame":
         """It holds matrices only, so the model need not be picklable."""

@@ -11,7 +11,7 @@ AGENTS = 4
 
 
 def boxed(joined, stocks):
-    made, spare = cp.Variable(3, bounds=[0.1, 2]), cp.Variable(3, bounds=[-np.inf, 5])
+    made, spare = cp.Variable(3, bounds=[0.1, 2]), cp.Variable(3, bounds=[-np.inf, 50])
     limits = [made + spare == stocks @ joined, made <= np.array([np.inf, 1, 3])]
     return cp.Problem(cp.Maximize(3 * cp.sum(made) + cp.sum(spare) - 2), limits)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +12,14 @@ from numpy.typing import ArrayLike
 from pacore.arrays import Bools, Floats, Ints
 from pacore.energy.market.intervals import Intervals, Times
 from pacore.energy.market.terms import Member, Terms
-from pacore.energy.netting import NettingGame
 from pacore.errors import InputError, listing
 from pacore.files import Calendar, ReadOptions, matching_key, name_order
 from pacore_solvers.program import EPSILON
+
+if TYPE_CHECKING:
+    from pacore.energy.netting import NettingGame
+    from pacore.energy.tariffs.game import MarketGame
+    from pacore.energy.tariffs.sharing import Sharing
 
 PERIODS = ("hour", "day", "week", "month")
 MAX_SEED = 2**32 - 1
@@ -206,17 +210,19 @@ class Market:
             )
         return self.only(members)
 
-    def game(self, seed: int | None = None, search: str | None = None) -> NettingGame:
-        """The netting game: shared, or with a `seed`, dealt to the members as private samples."""
-        return NettingGame(
-            self.positions,
-            self.weights,
-            self.offsets,
-            self.members,
-            observers=None if seed is None else self.deal(seed),
-            labels=self.labels,
-            search=search,
-        )
+    @cached_property
+    def sharing(self) -> "Sharing":
+        """The energy that the members share in all intervals, and what they save on it."""
+        from pacore.energy.tariffs.sharing import Sharing
+
+        return Sharing(self)
+
+    def game(self, seed: int | None = None, search: str | None = None) -> "NettingGame | MarketGame":
+        """One sample per complete period: shared, or with a `seed`, dealt to members as private samples."""
+        from pacore.energy.tariffs.game import game_of
+
+        self.sampled  # noqa: B018  (refuses a market without a complete period)
+        return game_of(self, None if seed is None else self.deal(seed), search)
 
     def _part(self, rows: Bools, periods: Bools) -> Self:
         """These intervals, in these periods of the calendar. A period that loses one is no longer whole."""

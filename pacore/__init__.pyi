@@ -6,7 +6,9 @@ from .certificates.a_priori import a_priori as a_priori
 from .certificates.allocation import certify as certify
 from .certificates.certificate import Certificate as Certificate
 from .certificates.checking import check as check
-from .certificates.verification import verify as verify
+from .certificates.verification.comparing import compare as compare
+from .certificates.verification.instability import core_instability as core_instability
+from .certificates.verification.judging import verify as verify
 from .certificates.whole_core import certify_core as certify_core
 from .concepts import least_core as least_core
 from .concepts import nucleolus as nucleolus

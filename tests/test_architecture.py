@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "concepts": [],
     "games": ["files"],
     "methods": ["games", "concepts"],
-    "cores": ["games", "concepts"],
+    "cores": ["games", "concepts", "methods"],
     "certificates": CORE,
     "energy": CORE,
     "hedonic": ["files"],

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from pacore.arrays import Floats, PerAgent, by_name, per_agent
 from pacore.certificates.certificate import Certificate
-from pacore.certificates.issuing import checked_tolerance, issue
+from pacore.certificates.issuing import issue
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import saved_support
+from pacore.cores.leeway import checked_tolerance
 from pacore.errors import InputError, check_choice
 from pacore.games.base import Game
 from pacore.games.sharded import Workers, searched_by

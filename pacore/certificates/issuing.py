@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pacore.arrays import MAX_VALUE, Ints, by_name, frozen
+from pacore.arrays import Ints, by_name, frozen
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate, Claim, Instability, Options
 from pacore.certificates.risk import Confidence, theorem_for
@@ -21,12 +21,6 @@ from pacore.wording import USEFUL_RISK
 
 # From this risk on, a certificate says how many samples a useful one would take.
 _WEAK_RISK = 0.5
-
-
-def checked_tolerance(tolerance: float) -> float:
-    if not 0 <= float(tolerance) <= MAX_VALUE:
-        raise InputError(f"The tolerance is {tolerance}; give 0 or a positive finite number.")
-    return float(tolerance)
 
 
 def issue(

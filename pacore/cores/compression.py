@@ -7,13 +7,14 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints, frozen
 from pacore.coalitions import indicators
-from pacore.cores.feasibility import SideConstraints, kept_by
+from pacore.cores.feasibility import kept_by
 from pacore.cores.polytope import CoreLP, Polytope, rounding
 from pacore.cores.scenario import ScenarioCore
 from pacore.display import Result
 from pacore.errors import InputError, check_choice, listing
 from pacore.games.base import NO_SAMPLE, Game
 from pacore.games.tabulated import TabulatedGame, sees, tabulated
+from pacore.methods.side_constraints import Constraints
 from pacore.progress import track
 from pacore_solvers.program import Status
 
@@ -44,9 +45,7 @@ class Compression(Result):
         return f"<Compression {self.method}: {len(self.samples):,} samples, sizes={self.sizes}>"
 
 
-def compress(
-    game: Game, method: str | None = None, *, constraints: SideConstraints | None = None
-) -> Compression:
+def compress(game: Game, method: str | None = None, *, constraints: Constraints | None = None) -> Compression:
     """Samples that give the same scenario core as all of them.
 
     - "feasibility": Algorithm 1 of Pantazis et al. (2024), by solving each agent's CVXPY problems. It takes

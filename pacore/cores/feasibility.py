@@ -5,7 +5,7 @@ the side constraints too. Her set is convex, so if it is not empty, the constrai
 not shape it. If it is empty, none can be tight and yet all may matter, so the side constraints are refused.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import cvxpy as cp
 import numpy as np
@@ -17,12 +17,11 @@ from pacore.errors import InputError, SolverError, check_choice
 from pacore.games.base import EVERYONE, Game
 from pacore.games.declarations import positions_in
 from pacore.games.tabulated import TabulatedGame, sees, tabulated
+from pacore.methods.side_constraints import Constraints, stated
 from pacore.progress import track
 from pacore_solvers.deadline import seconds_left
 from pacore_solvers.models import solve_model
 from pacore_solvers.program import Status
-
-SideConstraints = Callable[[cp.Expression], Iterable[cp.Constraint] | cp.Constraint]
 
 # Each agent may solve a problem with 2^(N-1) rows for each of her 2^(N-1) coalitions.
 MAX_FEASIBILITY_AGENTS = 12
@@ -34,7 +33,7 @@ def feasibility_problem(
     coalition: int | str | Iterable[object],
     nonnegative: bool = False,
     *,
-    constraints: SideConstraints | None = None,
+    constraints: Constraints | None = None,
 ) -> cp.Problem:
     """Line 5 of Algorithm 1: can `coalition` be tight while all this agent's rows and `constraints` hold?
 
@@ -58,11 +57,11 @@ def feasibility_problem(
         raise InputError(f"{coalition!r} is not a proper coalition that holds {agent}.")
     x = cp.Variable(len(game.agents), nonneg=nonnegative)
     tight = indicators(np.array(mask), x.size) @ x == maxima[np.array(mask)]
-    side = stated(constraints, game.sign * x)
+    side = side_constraints(constraints, game.sign * x)
     return cp.Problem(cp.Minimize(0), [tight, rationality(x, own, maxima), *side])
 
 
-def kept_by(game: TabulatedGame, observer: int, constraints: SideConstraints | None) -> Ints:
+def kept_by(game: TabulatedGame, observer: int, constraints: Constraints | None) -> Ints:
     """The samples that this observer keeps. A sample that is kept already needs no second problem."""
     if len(game.agents) > MAX_FEASIBILITY_AGENTS:
         raise InputError(
@@ -76,7 +75,7 @@ def kept_by(game: TabulatedGame, observer: int, constraints: SideConstraints | N
     unit = float(np.abs(floors).max()) or 1.0
     step, members, side = cp.Variable(agents), cp.Parameter(agents), cp.Parameter()
     her_set = [indicators(own, agents) @ step >= floors / unit]
-    her_set += stated(constraints, game.sign * (origin + unit * step))
+    her_set += side_constraints(constraints, game.sign * (origin + unit * step))
     if solve_model(cp.Problem(cp.Minimize(0), her_set)).status is not Status.OPTIMAL:
         whose = "the" if observer == EVERYONE else f"{game.agents[observer]}'s"
         raise InputError(
@@ -94,23 +93,11 @@ def kept_by(game: TabulatedGame, observer: int, constraints: SideConstraints | N
     return np.array(sorted(kept), dtype=np.int64)
 
 
-def stated(constraints: SideConstraints | None, x: cp.Expression) -> list[cp.Constraint]:
-    """A user's constraints on the allocation x, which must describe a convex set."""
-    if constraints is None:
-        return []
-    try:
-        given = constraints(x)
-        listed = [given] if isinstance(given, cp.Constraint) else list(given)
-    except Exception as error:
-        raise InputError(
-            f"The constraints failed ({type(error).__name__}: {error}). Give a function of the allocation, "
-            "such as constraints=lambda x: [x >= 0]."
-        ) from error
-    if not all(isinstance(each, cp.Constraint) and each.is_dcp() for each in listed):
-        raise InputError("The constraints must be a list of convex CVXPY constraints, such as [x >= 0].")
-    if cp.Problem(cp.Minimize(0), listed).is_mixed_integer():
-        raise InputError("The constraints have integer variables; give convex ones only.")
-    return listed
+def side_constraints(constraints: Constraints | None, x: cp.Expression) -> list[cp.Constraint]:
+    given = [] if constraints is None else stated(constraints, [x])
+    if cp.Problem(cp.Minimize(0), given).is_mixed_integer():
+        raise InputError("The constraints have integer variables, and Algorithm 1 needs convex ones.")
+    return given
 
 
 def _rows_of(observer: int, maxima: Floats) -> Ints:

@@ -15,6 +15,7 @@ from pacore.display import Result
 from pacore.errors import InputError
 from pacore.games.base import Game
 from pacore.games.tabulated import hide_unseen, tabulated
+from pacore.methods.decision import Payout
 from pacore.scan import worst_coalitions
 from pacore.wording import at_most, table
 
@@ -53,9 +54,9 @@ class ScenarioCore(Result):
         """
         game, leeway = self.game, Leeway.of(self.game, accuracy)
         given = game.sign * per_agent(allocation, game.agents, "The allocation")
-        x = leeway.balanced(given, np.zeros_like(given))
+        x, _, efficient = leeway.balanced(Payout(game, given, np.zeros_like(given)))
         passing = leeway.passing(x, game.every_sample[:1], checked_tolerance(tolerance))
-        return x.efficient and not len(worst_coalitions(self.floors, x.allocation, passing[0], 1)[0])
+        return efficient and not len(worst_coalitions(self.floors, x.allocation, passing[0], 1)[0])
 
     def __contains__(self, allocation: PerAgent) -> bool:
         return self.contains(allocation)

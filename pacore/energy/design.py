@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pacore.arrays import Floats
 from pacore.certificates.allocation import certify
 from pacore.certificates.certificate import Certificate
-from pacore.certificates.issuing import checked_tolerance
 from pacore.certificates.risk import Bound
+from pacore.cores.leeway import checked_tolerance
 from pacore.energy.market import Market
 from pacore.energy.rules import STABLE, Blend, Mixture, blended
 from pacore.errors import check_choice, check_probability

@@ -10,7 +10,7 @@ import numpy as np
 from blake3 import blake3
 
 from pacore.arrays import Bools, Floats, Ints
-from pacore.errors import InputError
+from pacore.errors import InputError, argument
 from pacore.games.dependence import block_length
 from pacore.games.fingerprint import Fingerprint
 from pacore.games.record import Record
@@ -216,11 +216,16 @@ class Game(ABC):
         low, high = float(self.grand.min()), float(self.grand.max())
         return low if high - low <= 4 * EPSILON * abs(high) else None
 
+    @property
+    def grand_ends(self) -> Ints:
+        """The samples with the least and the largest grand profit."""
+        return np.array([self.grand.argmin(), self.grand.argmax()])
+
     def fixed_grand(self, job: str) -> float:
         if self.constant_grand is None:
             raise InputError(
                 f"The grand coalition's value varies between samples, and {job} needs a fixed one. Give it "
-                "with --grand-value (grand_value= in Python), or certify with the affine or shares rule."
+                f"with {argument('grand_value')}, or certify with the affine or shares rule."
             )
         return self.constant_grand
 

@@ -243,6 +243,14 @@ class SampledGame(TabulatedGame):
         row = self._tables[observer][sample - self._first[observer]]
         return self._proper(self.sign * row.astype(np.float64), observer)
 
+    def profit_rows(self, samples: Ints) -> Floats:
+        """`profits` of several samples."""
+        profits = np.empty((len(samples), 2 ** len(self.agents)))
+        for observer, places, rows in self._by_observer(samples):
+            own = np.multiply(self._tables[observer][rows], self.sign, dtype=np.float64, order="C")
+            profits[places] = self._proper(own, observer)
+        return profits
+
     def shard(self, samples: Ints) -> "SampledGame":
         shard = copy.copy(self)
         kept = ("agents", "cost", "certain", "forbidden")
@@ -329,7 +337,7 @@ class SampledGame(TabulatedGame):
 
     def _proper(self, profits: Floats, observer: int) -> Floats:
         hide_unseen(profits, observer)
-        profits[self.forbidden] = -np.inf
+        profits[..., self.forbidden] = -np.inf
         return profits
 
     def _whose(self, observer: int) -> str:

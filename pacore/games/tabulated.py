@@ -81,17 +81,17 @@ def masks_of(members: Floats) -> Ints:
     return members.astype(np.int64) @ (1 << np.arange(members.shape[1]))
 
 
-def subset_sums(payoffs: Floats) -> Floats:
-    """x(S) for every coalition, in bitmask order."""
-    sums = np.zeros(1)
-    for payoff in payoffs:
-        sums = np.concatenate([sums, sums + payoff])
+def subset_sums(payoffs: NDArray[Any]) -> Floats:
+    """x(S) for every coalition, in bitmask order, along the last axis."""
+    sums = np.zeros((*payoffs.shape[:-1], 1 << payoffs.shape[-1]))
+    for i in range(payoffs.shape[-1]):
+        np.add(sums[..., : 1 << i], payoffs[..., i, None], out=sums[..., 1 << i : 2 << i])
     return sums
 
 
 def hide_unseen(values: NDArray[Any], observer: int) -> None:
     """Overwrite with -inf the entries that are not proper coalitions of this observer."""
-    values[[0, -1]] = -np.inf
+    values[..., [0, -1]] = -np.inf
     if observer != EVERYONE:
         values.reshape(-1, 2, 1 << observer)[:, 0] = -np.inf
 

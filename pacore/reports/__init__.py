@@ -16,7 +16,7 @@ __all__ = ["render_report", "write_report"]
 # By name, so that one kind of report does not import the solvers behind the others.
 _PAGES = {
     "pacore.certificates.certificate.Certificate": ("games", "certificate_page"),
-    "pacore.certificates.verification.Verification": ("games", "verification_page"),
+    "pacore.certificates.verification.result.Verification": ("games", "verification_page"),
     "pacore.energy.certificate.EnergyCertificate": ("energy", "certificate_page"),
     "pacore.energy.demo.Demo": ("energy", "demo_page"),
     "pacore.hedonic.studies.results.Simulation": ("hedonic", "study_page"),

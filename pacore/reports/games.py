@@ -8,7 +8,9 @@ import numpy as np
 from pacore.arrays import Bools, Floats, by_name
 from pacore.certificates import text
 from pacore.certificates.certificate import Certificate
-from pacore.certificates.verification import Verification, given_payout
+from pacore.certificates.verification.judging import given_payout
+from pacore.certificates.verification.result import Verification
+from pacore.certificates.verification.text import findings, groups_table
 from pacore.errors import InputError
 from pacore.games.base import Game
 from pacore.games.extremes import row_chunks
@@ -91,7 +93,7 @@ def verification_page(v: Verification, game: object) -> Page:
         ),
         Table(list(columns), list(zip(*columns.values(), strict=True))),
     ]
-    verdict, *remarks = str(v).partition("\n\n")[0].splitlines()
+    verdict, *remarks = findings(v)
     limits = [parts.tolerance_line(v.requested_tolerance)]
     facts = {"Samples": f"{sum(own.counts):,} {own.sampling}{', declared fresh' * v.fresh}"}
     return Page(
@@ -102,6 +104,10 @@ def verification_page(v: Verification, game: object) -> Page:
         sections=[
             Section(f"Who {verb} what", shares),
             *_evidence(payout, v.requested_tolerance, limits, v),
+            Section(
+                "The groups that gain most often",
+                [Table(*groups_table(v, _GROUPS_SHOWN))] if v.groups else [],
+            ),
             *parts.small_print(v.assumptions, facts, v.fingerprint),
         ],
         footer=parts.FOOTER,
@@ -116,15 +122,14 @@ class _Record:
     above: Bools
 
     @classmethod
-    def of(cls, payout: Payout, tolerance: float, strict: bool = False) -> Self:
-        """`strict` counts money that is paid out but not there as a gain, as `verify` does."""
+    def of(cls, payout: Payout, tolerance: float, forgiven: float = 0.0) -> Self:
         every = payout.game.every_sample
         chunks = row_chunks(len(every), len(payout.allocation))
         gains = np.concatenate([payout.excess(payout.worst_rows(every[chunk])) for chunk in chunks])
         error = payout.error(every, tolerance)
-        if strict:
-            gains += payout.overpaid(every)
-        return cls(np.where(np.abs(gains) > error, gains, 0.0), gains > tolerance + error)
+        return cls(
+            np.where(np.abs(gains) > error, gains, 0.0), gains > tolerance + np.maximum(error, forgiven)
+        )
 
 
 def _evidence(
@@ -135,7 +140,7 @@ def _evidence(
     if isinstance(game, SummaryGame):
         sections = [Section(_GAINS, [*gains, _groups_chart(payout, limits)])]
     else:
-        record = _Record.of(payout, tolerance, strict=verified is not None and efficient)
+        record = _Record.of(payout, tolerance, 0.0 if verified is None else verified.forgiven)
         sections = [
             Section(_GAINS, [*gains, _samples_chart(game, record, limits)]),
             Section("Compared with an equal split", _comparison(game, record, tolerance)),

@@ -132,7 +132,7 @@ def test_side_constraints_may_be_conic_but_must_leave_a_convex_set_with_a_point(
         (lambda x: [x <= 2], "No allocation meets"),
         (lambda x: [cp.norm(x) >= 2], "convex"),
         (lambda x: [x == cp.Variable(2, integer=True)], "integer"),
-        ([cp.Variable(2) >= 0], "Give a function"),
+        ([cp.Variable(2) >= 0], "as a function"),
     ):
         with pytest.raises(pacore.InputError, match=message):
             pacore.compress(game, constraints=side)

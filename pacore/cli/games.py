@@ -176,7 +176,7 @@ def verify(
     out: OutOption = None,
     report: ReportOption = None,
 ) -> None:
-    """Judge allocations from any other solver or rule. Exit status 1 if one fails, or does not solve --method."""
+    """Judge allocations from any other solver or rule. Exit status 1 if one fails or misses its --method."""
     import pacore
     from pacore.files import read_allocation
 

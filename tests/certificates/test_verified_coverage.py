@@ -62,7 +62,7 @@ def test_the_growth_bound_covers_payoffs_fitted_to_the_same_samples(private, shi
 def test_a_noisy_solution_inherits_its_programmes_risk(private, shift, varying):
     world, found = World(private, shift, varying=varying, room=0.9), []
     for game in (world.draw(60) for _ in range(8)):
-        made, (noise, more) = pacore.certify(game), world.rng.normal(0, 0.01, (2, 3))
+        made, (noise, more) = pacore.certify(game, beta=BETA), world.rng.normal(0, 0.01, (2, 3))
         noise, more = noise - noise.mean(), varying * (more - more.mean())
         allocation = made.allocation + noise - more * made.mean_grand_value
         found.append(pacore.verify(game, allocation, made.shares + more, method="core", beta=BETA))

@@ -6,6 +6,7 @@ list alone, and every sample has been searched against it.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from pacore.progress import track
 
 # Rows within this many roundings of their allowance may bind. One that is missed is added back later.
 _NEAR = 1e3
+# In a badly conditioned game, those rows may not even bound the least core. Then more are taken.
+_WIDENINGS = 1e3 ** np.arange(6)
 
 # Above this many values per full search, the samples that were tightest are searched first.
 _WORTH_A_SHORTLIST = 1 << 22
@@ -38,9 +41,12 @@ def solve_with_support(
         return _verified(whole, listed)
     if whole.binding is not None:
         return _verified(whole, whole.binding)
-    binding, complete = _binding_rows(whole, decision)
     # By convexity only rows that bind can hold the optimum, so a small programme does the rest.
-    small = start(binding if len(binding) else whole.rows)
+    for near in _NEAR * decision.rounding * _WIDENINGS:
+        binding, complete = _binding_rows(whole, decision, near)
+        small = start(binding if len(binding) else whole.rows)
+        if whole.floor > -np.inf or _attempt(small, _samples_of(binding)) is not None:
+            break
     listed = _prune(small, game, decision, _samples_of(binding), complete)
     return _verified(small, listed)
 
@@ -99,9 +105,8 @@ def _violated(programme: Programme, game: Game, decision: Decision, samples: Int
     return decision.search(samples, programme.batch if samples is None else 4)
 
 
-def _binding_rows(programme: Programme, decision: Decision) -> tuple[Rows, bool]:
+def _binding_rows(programme: Programme, decision: Decision, near: float) -> tuple[Rows, bool]:
     """The rows that may bind, and whether they are all such rows of their samples."""
-    near = _NEAR * decision.rounding
     held = programme.rows[decision.overshoot(programme.rows) >= -near]
     most = 4 * held.members.shape[1]
     tied = decision.search(_samples_of(held), most, within=near)
@@ -114,16 +119,16 @@ def _prune(programme: Programme, game: Game, decision: Decision, listed: Ints, c
     def can_drop(dropped: Ints) -> bool:
         rest = np.setdiff1d(listed, dropped)
         rows = programme.rows[np.isin(programme.rows.samples, dropped)]
-        trial = programme.decide(rest)
+        trial = _attempt(programme, rest)
         if not complete and trial is not None and (trial.overshoot(rows) > 0).any():
-            trial = _generate(programme, game, rest)
+            with suppress(SolverError):
+                trial = _generate(programme, game, rest)
         return trial is not None and not (trial.overshoot(rows) > 0).any()
 
     candidates = listed if decision.slack is None else listed[decision.slack[listed] == 0]
     if len(candidates) < len(listed) and len(candidates) <= len(decision.parameters):
-        return (
-            listed  # so few active samples all bind, barring ties, and count for little beside the violated
-        )
+        # So few active samples all bind, barring ties, and count for little beside the violated.
+        return listed
     with track("Pruning the support list", len(candidates)) as advance:
         # Under ties most candidates go, so they first leave in blocks.
         size = len(candidates)
@@ -136,6 +141,13 @@ def _prune(programme: Programme, game: Game, decision: Decision, listed: Ints, c
                     candidates = np.setdiff1d(candidates, block)
                     advance(len(block))
     return listed
+
+
+def _attempt(programme: Programme, samples: Ints) -> Decision | None:
+    """A part of the samples can be worse conditioned than the whole. Keeping more of them is always safe."""
+    with suppress(SolverError):
+        return programme.decide(samples)
+    return None
 
 
 def _samples_of(rows: Rows) -> Ints:

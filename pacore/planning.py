@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pacore import bounds
 from pacore.bounds import checks
 from pacore.display import Result
 from pacore.errors import InputError, check_choice
 from pacore.wording import USEFUL_RISK, percent_at_most, percent_complement, table
+
+if TYPE_CHECKING:  # a plan should not wait for the solvers
+    from pacore.methods.rules import Rule
 
 MAX_AGENTS = 10_000
 
@@ -112,14 +115,15 @@ def plan(
     risk: float | None = None,
     *,
     samples: int | Iterable[int] | None = None,
-    rule: str = "fixed",
+    rule: "Rule | str" = "fixed",
     beta: float = 1e-6,
     sampling: str = "private",
 ) -> Plan:
     """The least samples per agent for a target `risk`, or the risk that `samples` guarantee.
 
     `samples` is one count for all agents, or one each. The bound is the one that `certify` uses, at the
-    largest support that the rule can have, so a study of the planned size always meets the planned risk.
+    largest support that the rule can have, so a study of the planned size meets the planned risk, unless
+    successive samples resemble each other.
     `agents` is their number, or their names.
 
     >>> plan(10, risk=0.05).samples
@@ -133,7 +137,10 @@ def plan(
     if agents > MAX_AGENTS:
         raise InputError(f"agents is {agents:,}, above the limit of {MAX_AGENTS:,}; plan for fewer.")
     check_choice("sampling", sampling, ("private", "shared"))
-    d = bounds.support_dimension(agents, rule)
+    if isinstance(rule, str) or not hasattr(rule, "dimension"):
+        d, rule = bounds.support_dimension(agents, str(rule)), str(rule)
+    else:
+        d, rule = rule.dimension(agents), rule.name
     risks = _private_bounds(d, beta) if sampling == "private" else _shared_bounds(d, beta)
     if rule == "fixed":  # the whole core is defined for a fixed grand value only
         risks["theorem-2"] = partial(_whole_core, 2**agents - 2, beta)

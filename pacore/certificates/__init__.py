@@ -4,7 +4,7 @@
 - `risk`: which bound applies; `blocks`: paying it on dependent samples and gaps
 - `issuing`: filling in a certificate; `saved_support`: finding a saved one's support in its data
 - `allocation`: `certify`; `whole_core`: `certify_core`; `a_priori`: bounds before any sample is drawn
-- `verification`: someone else's allocation; `checking`: someone else's certificate
+- `verification`: someone else's allocation; `checking` and `comparing`: someone else's certificate
 """
 
 from pacore.certificates import text as text

@@ -18,10 +18,12 @@ from pacore.methods.objective import Objective
 from pacore.methods.rules import Rule, rule_for
 from pacore.methods.side_constraints import Constraints, refuse_money_for_shares
 from pacore.methods.solving import solve
+from pacore.progress import track
 
 METHODS = ("core", "least-core", "zeta", "nucleolus")
 
 
+@track("Certifying")
 def certify(
     game: Game,
     method: str = "core",

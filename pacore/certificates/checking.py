@@ -1,6 +1,6 @@
-"""`check`: derive a saved certificate again from its data, trusting no number in it."""
+"""`check`: verify a saved decision and its support list on the data, trusting no number."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, singledispatch
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from pacore.certificates.allocation import certify
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate
+from pacore.certificates.comparing import compare, data_differ
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import is_reordered
 from pacore.certificates.whole_core import certify_core
@@ -23,19 +24,7 @@ from pacore.methods.rules import Rule
 from pacore.methods.side_constraints import Constraints
 from pacore.wording import printable
 
-_PROSE = {"assumptions", "theorem", "rule_sentence"}
-# These name samples by position or list agents in order, so they change when a file is sorted.
-_POSITIONAL = {"sample_order", "agents", "support", "support_indices", "support_hashes"}
-_SINCE_FORMAT_2 = {
-    "fractional",
-    "block_length",
-    "support_indices",
-    "support_hashes",
-    "rule_settings",
-    "parameters",
-    "mean_payoffs",
-}
-_MONEY = {"allocation", "tolerance", "cost_of_stability", "levels", "zeta", "payoff_ranges", "mean_payoffs"}
+__all__ = ["Check", "broken_promises", "check", "compare"]
 
 _MOST_SHOWN = 12
 
@@ -118,9 +107,9 @@ def _check(saved: Certificate, game: Game, derive: Callable[[], Certificate]) ->
     try:
         derived = derive()
     except InputError as error:
-        changed = _data_differ(saved.fingerprint, game.fingerprint.content)
+        changed = data_differ(saved.fingerprint, game.fingerprint.content)
         return Check((*changed, f"its options give no certificate on these data: {error}"))
-    found = compare(saved.to_dict(), derived.to_dict())
+    found = compare(saved.to_dict(), derived.to_dict(), float(np.ptp(game.grand)))
     if set(saved.agents) != set(game.agents) or len(saved.parameters or ()) != len(derived.parameters or ()):
         return Check(tuple(found))
     payout = _saved_payout(saved, game)
@@ -147,33 +136,6 @@ def _notes(saved: Certificate, payout: Payout) -> tuple[str, ...]:
             "other. Unless they were sorted, do not rely on its risk: certify again.",
         )
     return ()
-
-
-def compare(saved: Mapping[str, Any], derived: Mapping[str, Any]) -> list[str]:
-    """The differences between two certificates' JSON, but for the wording of their prose."""
-    same_order = all(saved.get(name) == derived[name] for name in ("sample_order", "agents"))
-    skipped = _PROSE | {"format", "fingerprint", "witness"} | (set() if same_order else _POSITIONAL)
-    if saved.get("support_indices") is None and saved.get("independent"):
-        skipped |= _SINCE_FORMAT_2
-    if not same_order:
-        saved, derived = _with_sorted_slacks(saved), _with_sorted_slacks(derived)
-    # Another machine may round otherwise, and shares that barely matter magnify that. The tolerance gets
-    # little room, and `broken_promises` holds the saved floats to it.
-    money, grand = 64 * derived["rounding"], abs(derived["mean_grand_value"])
-    keys = 0.0 if not any(derived["shares"].values()) else min(1e-8 + money / (grand or 1.0), 1e-4)
-    room = dict.fromkeys(_MONEY, money) | {"rounding": derived["rounding"] / 4, "shares": keys}
-    room["allocation"] += keys * grand
-    room["tolerance"] = 8 * derived["rounding"]
-    if derived["parameters"]:
-        room["parameters"] = 1e-4 * max(map(abs, derived["parameters"])) + 1e-9
-    found = _data_differ(saved.get("fingerprint"), derived["fingerprint"])
-    if set(saved["agents"]) != set(derived["agents"]):
-        found.append(f"agents: the certificate has {saved['agents']}, the data have {derived['agents']}")
-    for name in [each for each in derived if each not in skipped]:
-        found += _differences(name, saved.get(name), derived[name], room.get(name), skipped)
-    if not found and saved["risk"] < derived["risk"]:
-        found.append(f"risk: the certificate says {saved['risk']}, the data give {derived['risk']}")
-    return found
 
 
 def broken_promises(payout: Payout, saved: Certificate, derived: Certificate) -> list[str]:
@@ -212,15 +174,6 @@ def _false_witness(saved: Certificate, derived: Certificate, game: Game) -> list
     return [] if true else ["witness: its weights and values do not prove the cost of stability"]
 
 
-def _with_sorted_slacks(document: Mapping[str, Any]) -> Mapping[str, Any]:
-    if (zeta := document.get("zeta")) is None:
-        return document
-    return {
-        **document,
-        "zeta": zeta | {"slacks": {name: sorted(own) for name, own in zeta["slacks"].items()}},
-    }
-
-
 def _derive(
     saved: Certificate,
     game: Game,
@@ -253,35 +206,3 @@ def _derive(
         independent=saved.independent,
         following=following,
     )
-
-
-def _data_differ(saved: object, derived: str) -> list[str]:
-    return (
-        [] if saved == derived else ["fingerprint: these are not the data that the certificate was made from"]
-    )
-
-
-def _differences(
-    place: str, saved: Any, derived: Any, room: float | None, skipped: Set[str]
-) -> Iterator[str]:
-    """`room` is the absolute difference that rounding explains; with None, 1e-9 of the number."""
-    if isinstance(saved, dict) and isinstance(derived, dict) and saved.keys() == derived.keys():
-        by_agent = all(not isinstance(value, dict | list) for value in derived.values())
-        for key in derived:
-            if by_agent or key not in skipped:  # an agent may have any name
-                inner = None if key in ("share", "total") and not by_agent else room
-                yield from _differences(f"{place}.{key}", saved[key], derived[key], inner, skipped)
-    elif isinstance(saved, list) and isinstance(derived, list) and len(saved) == len(derived):
-        for index, pair in enumerate(zip(saved, derived, strict=True)):
-            yield from _differences(f"{place}[{index}]", *pair, room, skipped)
-    elif not _same(saved, derived, room):
-        cause = "; was it, or β, changed?" if place == "risk" else ""
-        yield f"{place}: the certificate says {saved!s:.80}, the data give {derived!s:.80}{cause}"
-
-
-def _same(saved: Any, derived: Any, room: float | None) -> bool:
-    if type(derived) is float and type(saved) in (float, int):
-        return bool(
-            abs(saved - derived) <= (1e-9 * abs(derived) if room is None else room + 1e-14 * abs(derived))
-        )
-    return type(saved) is type(derived) and bool(saved == derived)

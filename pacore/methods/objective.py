@@ -7,8 +7,8 @@ import numpy as np
 
 from pacore.arrays import Bools, Floats
 from pacore.errors import InputError, SolverError
-from pacore_solvers.models import constraints_of, linear_model, propose
 from pacore_solvers.linear import solve_lp
+from pacore_solvers.models import constraints_of, linear_model, propose
 from pacore_solvers.program import Program, Status
 from pacore_solvers.projection import project
 

@@ -7,6 +7,7 @@ list alone, and every sample has been searched against it.
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from pacore.progress import track
 _NEAR = 1e3
 # In a badly conditioned game, those rows may not even bound the least core. Then more are taken.
 _WIDENINGS = 1e3 ** np.arange(6)
+
+# A list from elsewhere was made with other rounding, which may have settled a tie the other way.
+_TIE = 2.0
 
 # Above this many values per full search, the samples that were tightest are searched first.
 _WORTH_A_SHORTLIST = 1 << 22
@@ -38,7 +42,7 @@ def solve_with_support(
     if listed is not None:
         whole.add(decision.payout.worst_rows(listed))
         whole.add(decision.search(listed, 4 * len(game.agents), within=_NEAR * decision.rounding))
-        return _verified(whole, listed)
+        return _verified(whole, listed, _TIE)
     if whole.binding is not None:
         return _verified(whole, whole.binding)
     # By convexity only rows that bind can hold the optimum, so a small programme does the rest.
@@ -65,8 +69,11 @@ def _generate(programme: Programme, game: Game, samples: Ints | None) -> Decisio
                 return decision
 
 
-def _verified(programme: Programme, listed: Ints) -> Supported:
-    """Decide on the list alone, and add back any sample that breaks the decision."""
+def _verified(programme: Programme, listed: Ints, tie: float = 0.0) -> Supported:
+    """Decide on the list alone, and add back any sample that breaks the decision.
+
+    If none does so by more than `tie` roundings, the level rises instead.
+    """
     while True:
         decision = _bounded(programme.decide(listed))
         rows = decision.search(None, programme.batch)
@@ -75,6 +82,8 @@ def _verified(programme: Programme, listed: Ints) -> Supported:
         own = np.isin(rows.samples, [NO_SAMPLE, *listed])
         if own.any():
             _add_worst(programme, decision, rows[own])
+        elif (overshoot := float(decision.overshoot(rows).max())) <= tie * decision.rounding:
+            return Supported(replace(decision, level=decision.level + 2 * overshoot), listed)
         else:
             worst = rows.samples[np.argmax(decision.overshoot(rows))]
             listed = np.union1d(listed, worst)

@@ -7,7 +7,7 @@ import pytest
 
 import pacore
 from pacore.certificates.certificate import Claim
-from tests.games.examples import game_of, random_tables
+from tests.games.examples import game_of, permuted, random_tables
 
 (TABLE,) = random_tables(1, private=False, samples=[60])
 TABLE[:, -1] *= 0.7
@@ -37,3 +37,53 @@ def test_check_names_what_the_user_declared_even_if_the_certificate_hides_it():
     said = str(pacore.check(replace(pacore.certify(game), assumptions=()), game))
     assert "worth 100" in said
     assert "cannot form, and are not counted: 1+2" in said
+
+
+CHOICES = [
+    ("core", "fixed"),
+    ("least-core", "fixed"),
+    ("zeta", "fixed"),
+    ("nucleolus", "fixed"),
+    ("core", "affine"),
+    ("zeta", "shares"),
+    ("least-core", "affine"),
+]
+
+
+@pytest.mark.parametrize("seed", [*range(28), 47, 55, 79, 83, 95, 100, 215, 223])
+def test_an_honest_certificate_checks_with_the_agents_in_any_order(seed):
+    rng, agents, private, ties = np.random.default_rng(seed), 3 + seed % 3, seed % 2, seed % 4 < 2
+    method, rule = CHOICES[seed % 7]
+    counts = list(rng.integers(10, 40, agents if private else 1))
+    tables = random_tables(seed, agents, private, rule != "fixed", ties, counts)
+    if not ties:
+        tables = [table + 1e6 * np.bitwise_count(np.arange(2**agents)) for table in tables]
+    names, order = "ABCDE"[:agents], rng.permutation(agents).tolist()
+    honest, moved = pacore.certify(game_of(tables, agents=names), method, rule), permuted(tables, order)
+    if seed % 5 == 0:
+        moved = [rng.permutation(table) for table in moved]
+    assert pacore.check(honest, game_of(moved, agents=[names[i] for i in order])).differences == ()
+
+
+def test_a_support_list_that_lacks_a_sample_is_caught_although_its_risk_fits():
+    game = game_of([TABLE])
+    honest = pacore.certify(game)
+    forged = replace(
+        honest,
+        support=honest.support[1:],
+        support_hashes=honest.support_hashes[1:],
+        support_indices=honest.support_indices[1:],
+        support_size=honest.support_size - 1,
+        risk=pacore.bounds.wait_and_judge(honest.support_size - 1, 60, 1e-6),
+    )
+    assert "risk" in str(pacore.check(forged, game))
+
+
+def test_another_stable_allocation_does_not_inherit_the_risk():
+    (table,) = random_tables(3, private=False, varying=True, samples=[60])
+    table[:, -1] += 5
+    game = game_of([table + 1e6 * np.bitwise_count(np.arange(16))])
+    honest = pacore.certify(game)
+    forged = replace(honest, allocation=honest.allocation + np.array([0.01, -0.01, 0, 0]))
+    assert pacore.verify(game, forged.allocation, forged.shares).passed
+    assert not pacore.check(forged, game).passed

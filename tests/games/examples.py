@@ -88,3 +88,10 @@ def write_csv(path, tables, agents="ABCDEF", separator=","):
             lines.append([agents[observer]] * (len(tables) > 1) + cells)
     path.write_text("".join(separator.join(line) + "\n" for line in lines), encoding="utf-8")
     return path
+
+
+def permuted(tables, order):
+    """The same samples, after agent order[j] has become agent j."""
+    masks = [sum(1 << i for j, i in enumerate(order) if m >> j & 1) for m in range(2 ** len(order))]
+    moved = [table[:, masks] for table in tables]
+    return [moved[i] for i in order] if len(moved) > 1 else moved

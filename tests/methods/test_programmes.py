@@ -175,6 +175,36 @@ def test_a_users_objective_is_minimised(objective, expected, scale):
     assert found.tolerance == 0
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_an_objective_with_ties_is_minimised_within_a_tolerance(seed):
+    tables = random_tables(seed, 3 + seed % 3, private=seed % 2)
+    _, members, values, grands = written_out(tables)
+    game, first = game_of(tables), np.eye(members.shape[1])[0]
+    for objective in (lambda x: -x[0], lambda x: cp.exp(-x[0])):
+        found = pacore.certify(game, tolerance=0.3, objective=objective)
+        most = -linprog(
+            -first, -members, found.tolerance - values, [1 + 0 * first], grands[:1], (None, None)
+        ).fun
+        assert found.allocation[0] == pytest.approx(most, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", [72, 112, 153, 217, 229, 272, 337, 356])
+def test_an_affine_least_core_over_six_orders_of_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    agents = int(rng.integers(2, 7))
+    counts = list(rng.integers(1, 60, agents if seed % 2 else 1))
+    tables = random_tables(seed, agents, private=seed % 2, varying=True, samples=counts)
+    tables = [table * 10.0 ** rng.uniform(-3, 3, (len(table), 1)) for table in tables]
+    found = pacore.certify(game_of(tables), "least-core", "affine")
+    _, members, values, grands = written_out(tables)
+    matrix = np.column_stack([members, members * grands[:, None], np.ones(len(values))])
+    totals = np.column_stack([np.kron(np.eye(2), np.ones(agents)), np.zeros(2)])
+    box = [(None, None)] * agents + [(0, None)] * (agents + 1)
+    least = linprog(np.eye(2 * agents + 1)[-1], -matrix, -values, totals, [0, 1], box).fun
+    assert found.tolerance == pytest.approx(least, abs=1e-6)
+    assert max(exact_excesses(tables, found)) <= found.tolerance
+
+
 def test_a_reference_is_by_name_and_a_concave_objective_is_refused():
     game = game_of([ROOMY], agents="ABC")
     assert pacore.certify(game, reference={"C": 0, "A": 9, "B": 0}).allocation == pytest.approx([4, 2.5, 2.5])

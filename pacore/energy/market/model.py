@@ -198,6 +198,12 @@ class Market:
         columns = [own[key(name)] for name in names]
         return replace(self, members=tuple(names), intervals=self.intervals.of_members(columns))
 
+    def place_of(self, name: str) -> int:
+        key = matching_key(self.members)
+        if key(name) not in (keys := list(map(key, self.members))):
+            raise InputError(f"{name} is not in the meter data, which has {listing(self.members)}; add her.")
+        return keys.index(key(name))
+
     def for_members(self, members: tuple[str, ...]) -> Self:
         """The same market, with its members spelt and ordered as in a certificate."""
         key = matching_key(members)

@@ -7,13 +7,15 @@
 - `groups`, `bracketing`: the largest gain over many periods, among few members and among many
 - `choosing`: a weight or a flat price, by convexity
 - `appraisal`, `results`: all rules over the horizon
+- `decisions`: admitting an applicant
 
 docs/tariff-method.md has the definitions and the proofs.
 """
 
 from pacore.energy.tariffs.appraisal import SPANS, WEIGHTS, Appraisal
+from pacore.energy.tariffs.decisions import admission
 from pacore.energy.tariffs.game import MarketGame, period_gains
-from pacore.energy.tariffs.results import Adjustment, Horizon, Part, RuleOverHorizon
+from pacore.energy.tariffs.results import Adjustment, Admission, Horizon, Part, RuleOverHorizon
 from pacore.energy.tariffs.rules import (
     RULES,
     Adjusted,
@@ -39,6 +41,7 @@ __all__ = [
     "WEIGHTS",
     "Adjusted",
     "Adjustment",
+    "Admission",
     "Appraisal",
     "BestPrice",
     "Equal",
@@ -56,6 +59,7 @@ __all__ = [
     "Shapley",
     "Sharing",
     "Tariff",
+    "admission",
     "own_rule",
     "period_gains",
     "rule_from",

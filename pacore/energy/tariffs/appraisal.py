@@ -85,6 +85,7 @@ class Appraisal:
             parts=parts,
             shared_kwh=float(self.sharing.shared.sum()),
             exact=self._searches[0].exact,
+            worth=by_name(self.market.members, self.sharing.marginal_worth()),
             best_price=next((rule.price for rule in chosen if isinstance(rule, BestPrice)), None),
         )
 

@@ -83,6 +83,17 @@ class Pool:
         """What a group takes along: its members' meters and their parts of the plant."""
         return replace(self, positions=self.positions * np.append(group, np.append(group, 0.0)[self.owners]))
 
+    def with_community(self) -> Self:
+        """The same pool with one more member, who has no meter and owns what nobody else does."""
+        if NOBODY not in self.owners:
+            return self
+        places = np.insert(np.arange(self.positions.shape[1]), self.members, 0)
+        positions = self.positions[:, places]
+        positions[:, self.members] = 0.0
+        worth, cost = (each if self.equal_prices else each[:, places] for each in (self.worth, self.cost))
+        owners = np.where(self.owners == NOBODY, self.members, self.owners)
+        return type(self)(self.rows, positions, worth, cost, self.members + 1, owners)
+
     def by_member(self, amounts: Floats) -> Floats:
         """Amounts by meter, added up by member. The community's own part is left out."""
         if not len(self.owners):

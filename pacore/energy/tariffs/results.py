@@ -35,6 +35,7 @@ class Horizon:
     parts: tuple[Part, ...]
     shared_kwh: float
     exact: bool  # whether all groups were listed
+    worth: dict[str, float]  # by member: how much less the community would save without her
     best_price: float | None  # what buyers pay under the best flat price, if that rule is among `rules`
 
 
@@ -53,3 +54,20 @@ class Adjustment:
     surplus_price: float | None
     shortage_price: float | None
     two_prices: bool
+
+
+@dataclass(frozen=True)
+class Admission:
+    """The horizon under one rule, `before` an applicant is admitted and `after`."""
+
+    applicant: str
+    rule: str
+    saving_before: float
+    saving_after: float
+    before: RuleOverHorizon
+    after: RuleOverHorizon
+
+    @property
+    def changes(self) -> dict[str, float]:
+        """What admitting her adds to each other member's earnings."""
+        return {name: self.after.earnings[name] - earned for name, earned in self.before.earnings.items()}

@@ -159,7 +159,7 @@ class Shapley(Rule):
             )
         if sharing.in_merit_order:
             layers = sharing.layers if sharing.layers.exact else Layers.of(sharing.pool, merged=False)
-            game, own = netting_game(layers, cuts[:-1], cuts[1:], sharing.members)
+            game, own = netting_game(layers, np.column_stack([cuts[:-1], cuts[1:]]), sharing.members)
             payoffs = shapley_payoffs(game) + own
         else:
             payoffs = np.array([shapley(sharing.values.within(*run).table()) for run in pairwise(cuts)])
@@ -177,7 +177,7 @@ class Shapley(Rule):
 class GivenShares(Rule):
     """Where some members take no part, the others divide the saving in the same proportions."""
 
-    name, title = "given-shares", "Your shares"
+    name, title = "keys", "Your shares"
 
     shares: dict[str, float]
 

@@ -111,6 +111,17 @@ class Sharing:
         chunks = self.pool.chunks()
         return self._on_all(np.concatenate([self._freely(each.of_group(group)).saving for each in chunks]))
 
+    def marginal_worth(self) -> Floats:
+        """How much less would be saved without each member, if the rest shared as a group does.
+
+        The community keeps its own plant. Where layers are merged, the true amounts are no smaller.
+        """
+        worth, kind = np.zeros(len(self.members)), Layers if self.in_merit_order else ProRata
+        for chunk in self.pool.chunks():
+            pool = chunk.with_community()
+            worth -= kind.of(pool).flips(np.ones(pool.members), np.arange(len(worth)))
+        return worth
+
     @property
     def _static(self) -> bool:
         return self.terms.allocation == STATIC

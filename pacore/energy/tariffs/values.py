@@ -40,7 +40,7 @@ class Layers:
     def of(cls, pool: Pool, merged: bool = True) -> Self:
         """How many levels are kept depends on the number of members alone."""
         count = pool.members
-        most = 2 * count + 1 if count <= MOST_LISTED or not merged else 6 if count <= 600 else 3
+        most = 2 * count + 1 if count <= MOST_LISTED + 1 or not merged else 6 if count <= 600 else 3
         parts = [cls._of_chunk(chunk, most) for chunk in pool.chunks()]
         rows, net, own = (
             np.concatenate([getattr(p, name) for p in parts]) for name in ("rows", "net", "own")

@@ -7,6 +7,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
+import pacore
 from pacore.energy import tariffs
 from pacore.energy.tariffs import Appraisal, MarginalPrice, Shapley, Tariff
 from tests.energy.tariffs.plain_market import largest_gain, random_market
@@ -122,3 +123,38 @@ def test_a_market_in_which_nobody_can_trade(members):
     horizon = Appraisal(market).horizon()
     assert {horizon.saving, *(each.gain for each in horizon.rules.values())} == {0.0}
     assert tariffs.period_gains(market.game(), MarginalPrice().payments(market)).upper.max() == 0
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind[0] != "static"][::2], ids=str)
+def test_marginal_worth_is_what_the_rest_would_lose(kind):
+    market, plain = random_market(6, *kind)
+    everyone, expected = plain.value(range(5), ALL, whole=True), []
+    for member in range(5):
+        expected.append(everyone - plain.value([i for i in range(5) if i != member], ALL, whole=True))
+    assert list(Appraisal(market).horizon([]).worth.values()) == close(expected)
+
+
+@pytest.mark.parametrize("allocation", ["pro-rata", "static"])
+def test_admitting_an_applicant(allocation):
+    market, plain = random_market(7, allocation, plant="common")
+    found = tariffs.admission(Appraisal(market), "M04", Tariff(0.2))
+    after = plain.earnings(lambda *_: 0.19, ALL)
+    plain.net[:, 4], plain.keys = 0, plain.keys / plain.keys[:4].sum()
+    before = plain.earnings(lambda *_: 0.19, ALL)
+    assert list(found.changes.values()) == close((after - before)[:4])
+    assert found.saving_before == close(plain.value(range(5), ALL, whole=True))
+    assert found.before.gain == close(largest_gain(plain.values(ALL), before))
+
+
+@pytest.mark.parametrize("search", ["enumeration", "fractional", "branching"])
+@pytest.mark.parametrize("kind", [("static", "spot", "common"), ("pro-rata", "own", "owned")], ids=str)
+def test_fitted_shares_keep_every_group_within_their_tolerance(kind, search):
+    market, plain = random_market(8, *kind, days=6)
+    game = market.game(search=search)
+    certificate = pacore.certify(game, rule="shares")
+    gains = [
+        largest_gain(plain.values(range(4 * day, 4 * day + 4)), saving * certificate.shares)
+        for day, saving in enumerate(game.grand)
+    ]
+    assert max(gains) <= certificate.tolerance
+    assert search != "enumeration" or max(gains) == pytest.approx(certificate.tolerance)

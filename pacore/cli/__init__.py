@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from pacore import __version__
-from pacore.cli import energy, games, hedonic, plan, settle, solve
+from pacore.cli import energy, games, hedonic, inspect, plan, settle, solve
 from pacore.cli.output import ExitStatus, OutputError, show
 from pacore.errors import PacoreError, SolverError, on_command_line
 from pacore.progress import erase, track
@@ -34,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _module in (energy, settle, games, plan, solve, hedonic):
+for _module in (energy, settle, games, inspect, plan, solve, hedonic):
     app.add_typer(_module.commands)
 
 

@@ -180,4 +180,4 @@ def _certify(kind: str, given: dict[str, Any]) -> None:
 
 
 def _reading(given: dict[str, Any]) -> ReadOptions:
-    return ReadOptions(**{each.name: given[each.name] for each in fields(ReadOptions)})
+    return ReadOptions(**{each.name: given.get(each.name) for each in fields(ReadOptions)})

@@ -26,7 +26,7 @@ StampsOption = Annotated[
 ColumnOption = Annotated[
     str | None,
     typer.Option(
-        "--column", metavar="NAME", help="Which of several value columns to read; by file: load=A,pv=B."
+        "--column", metavar="NAME", help="Which value column to read, or A+B for a sum; by file: load=A,pv=B."
     ),
 ]
 TimezoneOption = Annotated[
@@ -36,6 +36,24 @@ TimezoneOption = Annotated[
 SheetOption = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="Which sheet of a workbook to read; by file: load=A,pv=B."),
+]
+LayoutOption = Annotated[
+    str | None,
+    typer.Option(
+        "--layout", metavar="FILE.toml", help="How to read an export; by file: load=A.toml,pv=B.toml."
+    ),
+]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", metavar="COLUMN=VALUE", help="Read only these rows; for one file: pv:COLUMN=VALUE."
+    ),
+]
+PriceUnitOption = Annotated[
+    str | None,
+    typer.Option(
+        "--price-unit", metavar="kWh|MWh|ct", help="For a price file that states no unit; by file: buy=MWh."
+    ),
 ]
 
 
@@ -47,8 +65,11 @@ def _meter_options(
     column: ColumnOption = None,
     timezone: TimezoneOption = None,
     sheet: SheetOption = None,
+    layout: LayoutOption = None,
+    where: WhereOption = None,
+    price_unit: PriceUnitOption = None,
 ) -> ReadOptions:
-    return ReadOptions(decimal, dates, unit, stamps, column, timezone, sheet)
+    return ReadOptions(decimal, dates, unit, stamps, column, timezone, sheet, layout, where, price_unit)
 
 
 MeterOptions = Annotated[ReadOptions, Group(_meter_options)]

@@ -14,6 +14,9 @@ read, whatever else the file holds. Those whom the file lacks are absent from th
 `members=`, the file may instead hold one series for each of them. Then the result is `per_member`, and
 `join_periods` gives its prices as (intervals, members).
 
+**What was read.** `account(readings)` is JSON that says what came from the files and what was left out,
+and `account_text` puts it in words.
+
 **Games.** `read_samples`, `read_values` and `read_allocation`.
 
 Names load on first use, so that quick commands stay quick.

@@ -28,6 +28,10 @@ def header_key(header: str) -> str:
     return "".join(words(header))
 
 
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def name_order(names: Iterable[str]) -> list[str]:
     """Alphabetical order, with home2 before home10."""
 

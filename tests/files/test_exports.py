@@ -2,12 +2,15 @@
 
 import csv
 import gzip
+import json
+import re
+from functools import partial
 
 import numpy as np
 import pytest
 
-from pacore import InputError
-from pacore.files import join_periods, read_meters, read_prices
+from pacore import InputError, files
+from pacore.files import ReadOptions, join_periods, read_meters, read_prices
 
 # Encoding, separator, lines above the data, the value's column, kWh per unit, and the first interval's start.
 EXPORTS = {
@@ -50,7 +53,7 @@ def test_whole_days(shared, name, intervals):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("au_ausgrid_solar_home_wide", "each time of day"), ("at_netznoe_energy_community", "--column")],
+    [("au_ausgrid_solar_home_wide", "Consumption Category"), ("at_netznoe_energy_community", "--column")],
 )
 def test_refusals_name_their_cause(shared, name, cause):
     with pytest.raises(InputError, match=cause):
@@ -71,3 +74,39 @@ def test_a_year_of_homes(shared):
 def test_days_with_blank_readings_are_counted(shared):
     days = join_periods({"actual": read_meters(shared / "data" / "gefcom2014_wind" / "actual.csv.gz")}, {})
     assert (len(days), days.left_out) == (692, 39)
+
+
+CAUSES_IN_PLACE_OF_READINGS = {
+    "price-two-areas.csv",
+    "member-trailing-dot.csv",
+    "side-by-side-tables.csv",
+    "side-by-side-daily-first.csv",
+    "duplicate-usage-headers.csv",
+}
+
+
+def test_layouts_of_public_exports(shared, subtests):
+    folder = shared / "data" / "cases"
+    for case in json.loads((folder / "expected.json").read_text("utf-8")):
+        with subtests.test(case["file"]):
+            read = partial(
+                getattr(files, case["call"]), folder / case["file"], ReadOptions(**case["options"])
+            )
+            if case["file"] in CAUSES_IN_PLACE_OF_READINGS:
+                with pytest.raises(InputError, match=re.escape(case["or_refuse_naming"])):
+                    read(case["role"])
+                continue
+            found, expected = read(case["role"]), case["expect"]
+            assert (found.seconds, len(found.values), str(found.clock[0])) == (
+                expected["interval_seconds"],
+                expected["intervals"],
+                expected["first_start"],
+            )
+            if "members" in expected:
+                assert (
+                    list(found.members) == expected["members"]
+                    or len(found.members) == len(expected["members"]) == 1
+                )
+                assert found.values.sum() == pytest.approx(expected["total_kwh"], abs=1e-6)
+            else:
+                np.testing.assert_allclose(found.values[:, 0], expected["prices_per_kwh"], rtol=1e-12)

@@ -108,10 +108,6 @@ def test_overlapping_exports_that_agree(write):
         (lines("time,A", QUARTERS, np.cumsum(VALUES)), "cumulative register"),
         (lines("time,A", [*QUARTERS[:7], QUARTERS[0]], VALUES), "also on line 2"),
         (lines("time,A", [*QUARTERS[:7], "2024-01-13 01:50"], VALUES), "line 9.*out of step"),
-        (
-            lines("time,A", times("2024-01-12", 20) + times("2024-01-13", 40, 15), readings(60)),
-            "intervals of 1 hour",
-        ),
         (lines("time,A", times("2024-01-12", 8, 7), VALUES), "divide a day"),
         (lines("time,A", QUARTERS[:1], [1]), "only time stamp"),
         (lines("time,A", QUARTERS, [*VALUES[:7], "inf"]), 'line 9, column "A"'),
@@ -121,7 +117,6 @@ def test_overlapping_exports_that_agree(write):
         (lines("time,A,Total", QUARTERS, VALUES, VALUES[::-1]), "not the sum"),
         (lines("A,B", VALUES, VALUES), "no column of dates"),
         (lines("", QUARTERS, VALUES), "no header"),
-        ("date,0:30,1:00,1:30,2:00\n2024-01-01,1,2,1,2\n", "each time of day"),
         ("date,hour,kWh\n2024-01-01,1,1\n2024-01-01,2,1\n", "--stamps"),
     ],
 )
@@ -225,7 +220,7 @@ def test_price_units(write, header, divisor):
 
 
 def test_ends_said_for_the_meters_do_not_shift_the_prices(write):
-    ends = ReadOptions(stamps="end")
+    ends = ReadOptions(stamps="end", price_unit="kWh")
     with pytest.raises(InputError, match="start or end"):
         read_prices(write(lines("time,price", HOURS, readings(48))), ends)
     for header, when in (("start", HOURS), ("time", ENDS), ("time", HOURS[::24])):
@@ -256,5 +251,5 @@ def test_prices_as_numbers_and_by_role(write):
     for price in (np.nan, "nan", "inf", "1,234", "absent.csv"):
         with pytest.raises(InputError, match="--buy"):
             read_prices(price, role="buy")
-    path = write(lines("time,Buy price,Sell price", QUARTERS, VALUES, VALUES[::-1]))
+    path = write(lines("time,Buy price per kWh,Sell price per kWh", QUARTERS, VALUES, VALUES[::-1]))
     assert read_prices(path, role="sell").values[:, 0].tolist() == VALUES[::-1]

@@ -12,7 +12,7 @@ from tests.files.saving import lines, readings, times
 def meter(write):
     def read(when, name="A", reader=read_meters, values=None, **options):
         path = write(lines(f"time,{name}", when, values or readings(len(when))))
-        return reader(path, ReadOptions(**options))
+        return reader(path, ReadOptions(price_unit="kWh", **options))
 
     return read
 

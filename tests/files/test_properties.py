@@ -68,7 +68,7 @@ def test_games(tmp_path_factory, style, agents, route, data):
 @given(styles, names, routes, st.dates().map(lambda day: day.replace(2020).isoformat()), st.data())
 def test_meters(tmp_path_factory, style, members, route, day, data):
     when = times(f"{day} 22:00", 3, data.draw(st.sampled_from([15, 60])))
-    row = st.lists(numbers, min_size=len(members), max_size=len(members))
+    row = st.lists(numbers.filter(lambda x: x < 1e4), min_size=len(members), max_size=len(members))
     values = data.draw(st.lists(row, min_size=3, max_size=3))
     header, rows = ["Timestamp", *members], [[t, *own] for t, own in zip(when, values, strict=True)]
     if data.draw(st.booleans()):

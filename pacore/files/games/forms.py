@@ -8,8 +8,7 @@ from pacore.arrays import Floats, Ints
 from pacore.coalitions import label, split_label
 from pacore.errors import InputError, listing
 from pacore.files.games.spellings import needed, parse_coalitions, refuse_missing
-from pacore.files.meters.headers import is_remark
-from pacore.files.names import name_key
+from pacore.files.names import name_key, vocabulary, words
 from pacore.files.tables.codes import renumber
 from pacore.files.tables.table import Table
 
@@ -17,6 +16,7 @@ OBSERVER = ("observer", "agent")
 SAMPLE = ("sample", "sample id", "scenario", "id", "date", "day", "timestamp")
 COALITION = ("coalition", "coalitions")
 VALUE = ("value", "values", "worth", "profit")
+_REMARKS = vocabulary("status quality flag note notes comment comments remark remarks unit units weekday")
 KNOWN = (*OBSERVER, *SAMPLE, *COALITION, *VALUE)
 
 # The agents, their arrays, and whether the samples are private.
@@ -139,7 +139,9 @@ def _is_remark(table: Table, column: int, agents: set[str]) -> bool:
     if table.kind(column) == "text" and name_key(cells[0]) in agents:
         raise InputError(f"{table.path}: column {table.titles([column])} names agents; call it observer.")
     index = column == 0 and not table.header[0]
-    return index or (table.kind(column) != "number" and (bool(agents) or is_remark(table.header[column])))
+    return index or (
+        table.kind(column) != "number" and bool(agents or _REMARKS.intersection(words(table.header[column])))
+    )
 
 
 def _own_rows(table: Table, column: int | None, observer: str | None) -> Table:

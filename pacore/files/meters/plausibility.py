@@ -1,12 +1,15 @@
 """Numbers that are no energy per interval: registers, codes for a missing value, and copies."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
-from pacore.files.meters.readings import Readings, as_seconds, spoken
+from pacore.files.meters.readings import Readings, as_seconds, duration, spoken
 from pacore.files.names import name_key
 from pacore.files.tables.stamps import DAY, HOUR
 
@@ -15,13 +18,18 @@ _CODE = re.compile(r"9{3,}(\.9+)?|3276[78]|65535|214748364[78]|4294967295")
 _COPY = re.compile(r"^(copy of|kopie von) |( ?\(\d+\)|[ _-]+(copy|kopie|copie|copia)( \d+)?)+$")
 
 
-def check_readings(readings: Readings, role: str | None) -> None:
+def check_readings(readings: Readings, role: str | None, sizes: Floats) -> None:
+    """The cells were divided by `sizes`, those of their units."""
     values = readings.values
     if np.isnan(values[0]).all() and np.isnan(values).all():
         raise InputError(f"{readings.source} has time stamps but no readings; export it again.")
-    refuse_codes(readings)
+    refuse_codes(readings, sizes)
+    _refuse_own_steps(readings)
     changes = np.diff(values[:500], axis=0)
+    morning = role == "pv" and np.ptp(as_seconds(readings.clock)) < DAY / 2  # when panels only gain
     for j in np.flatnonzero(2 * (changes < 0).sum(axis=0) <= (changes > 0).sum(axis=0) + 4):
+        if morning and values[0, j] == 0:
+            continue
         if habit := _register_habit(values[:, j], as_seconds(readings.clock), readings.seconds):
             raise InputError(
                 f"{readings.source}: the readings of {readings.members[j]} rise and {habit}, like a "
@@ -29,6 +37,35 @@ def check_readings(readings: Readings, role: str | None) -> None:
             )
     if role == "pv" and not (values[:500] > 0).any() and not (values > 0).any() and (values < 0).any():
         raise InputError(f"{readings.source} gives generation as negative numbers; make them positive.")
+
+
+def _refuse_own_steps(readings: Readings) -> None:
+    """Hourly readings among those of 15 minutes are no quarter hours with gaps."""
+    starts = as_seconds(readings.starts)
+    for j in np.flatnonzero(np.isnan(readings.values[:: len(starts) // 499 | 1]).mean(axis=0) > 0.3):
+        gaps = np.diff(starts[~np.isnan(readings.values[:, j])])
+        if len(gaps) > 2 and readings.seconds < gaps.min() <= DAY and np.mean(gaps == gaps.min()) > 0.9:
+            raise InputError(
+                f"{readings.source}: {readings.members[j]} has a reading only every {duration(gaps.min())}, "
+                f"and the file a row every {duration(readings.seconds)}. Give a folder with one file per "
+                "member."
+            )
+
+
+def check_names(path: Path, names: Sequence[str], *, alike: bool) -> None:
+    """Refuse a name given twice or, with `alike`, names that differ only in punctuation or width."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = name_key(name)
+        if alike:
+            key = re.sub(r"(?<!\d)[\W_]|[\W_](?!\d)", "", normalize("NFKC", key)) or key
+        if key in seen:
+            raise InputError(
+                f'{path} may have a member more than once, as "{seen[key]}" and "{name}". Give one member '
+                "one "
+                "name, or two members names that differ in a letter or digit."
+            )
+        seen[key] = name
 
 
 def _register_habit(series: Floats, clock: Ints, step: int) -> str | None:
@@ -53,12 +90,13 @@ def _register_habit(series: Floats, clock: Ints, step: int) -> str | None:
     return "fall only around midnight" if nightly > max(others, 1) else "almost never fall"
 
 
-def refuse_codes(readings: Readings, *, positive: bool = True) -> None:
+def refuse_codes(readings: Readings, sizes: Floats, *, positive: bool = True) -> None:
     """A value such as -9999, far beyond all the others on its side of 0."""
     for sign, extreme in ((-1, np.fmin), (1, np.fmax))[: 1 + positive]:
         peaks = sign * extreme.reduce(readings.values, axis=0)
-        for j in np.flatnonzero(peaks >= 999):
-            if not _CODE.fullmatch(f"{peaks[j]:.15g}"):
+        written = peaks * sizes
+        for j in np.flatnonzero(written >= 998):
+            if not _CODE.fullmatch(f"{written[j]:.12g}"):
                 continue
             own = sign * readings.values[:, j]
             rest = own[own < peaks[j]]
@@ -66,7 +104,7 @@ def refuse_codes(readings: Readings, *, positive: bool = True) -> None:
             if 5 * rest.max(initial=0) < peaks[j] and (sign < 0 or len(np.unique(rest)) > 5):
                 when = spoken(as_seconds(readings.clock)[np.argmax(own == peaks[j])])
                 raise InputError(
-                    f"{readings.source}: {readings.members[j]} has {sign * peaks[j]:.15g} at {when}, which "
+                    f"{readings.source}: {readings.members[j]} has {sign * written[j]:.12g} at {when}, which "
                     "looks like a code for a missing value; leave such cells empty."
                 )
 

@@ -1,6 +1,7 @@
 """Prices: one number, or a file of them over time."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,22 +10,24 @@ import numpy as np
 import polars as pl
 
 from pacore.errors import InputError
-from pacore.files.meters import headers
-from pacore.files.meters.member_columns import named_columns
+from pacore.files.meters import vocabulary
+from pacore.files.meters.account import provenance
+from pacore.files.meters.inference import infer
+from pacore.files.meters.layout import Layout, Request, column
 from pacore.files.meters.plausibility import refuse_codes
+from pacore.files.meters.reader import by_time, read_cells
 from pacore.files.meters.readings import Readings, as_seconds, as_times, period_starts
-from pacore.files.meters.time_columns import Timing, is_one_day, read_timing, without_footer
+from pacore.files.meters.shapes import open_export
 from pacore.files.meters.timeline import Rows, regular
-from pacore.files.meters.units import price_divisor
-from pacore.files.meters.value_columns import single_column, value_columns
+from pacore.files.meters.timing import is_time_of_day, stated_end
+from pacore.files.meters.units import price_units
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.files.tables.loading import read_table
 from pacore.files.tables.numbers import CellError, Numerals, looks_like_number
 from pacore.files.tables.stamps import DAY, Stamps
 from pacore.files.tables.table import Table
 from pacore.saving import FilePath
 
-# Money per kWh: constant, or one column of readings.
+# Money per kWh: constant, or readings with one column or one per member.
 Prices = float | Readings
 
 _VALID = frozenset({"valid", "effective", "since", "gultig", "gueltig", "seit", "valable", "geldig"})
@@ -56,51 +59,75 @@ def read_prices(
             f"{name} is {prices}, which is neither a finite number nor a file; give one of those."
         )
 
-    table = without_footer(read_table(prices, options.for_role(role), headers.KNOWN))
-    if own := named_columns(table, members):
-        names = tuple(headers.split_unit(table.header[j])[0] for j in own)
-        each = [
-            _series(replace(table, options=replace(table.options, column=table.header[j])), role) for j in own
-        ]
-        return replace(
-            each[0], members=names, values=np.hstack([one.values for one in each]), per_member=True
+    request = Request(role, None if members is None else tuple(members), prices=True)
+    return _read_file(Path(prices), options.for_role(role), request)
+
+
+def _read_file(path: Path, options: ReadOptions, request: Request) -> Readings:
+    table, layout = open_export(path, options, request)
+    if one_day := _is_one_day(table):
+        # One day's prices hold on every day. They are read under a date on which no clocks changed.
+        table = table.without_total()
+        dates = pl.Series(["2001-01-01"] * len(table))
+        table = replace(
+            table,
+            header=(*table.header, "date"),
+            cells=[*table.cells, dates],
+            options=replace(options, timezone=None),
         )
-    return _series(table, role)
+    layout = infer(table, layout, request)
+    cells = read_cells(table, layout, request.members)
+    units = price_units(cells)
+    rows, names = by_time(cells, units.sizes)
+    per_member = (
+        bool(layout.members) or len(names or ()) > 1 or bool(set(names or ()) & set(request.members or ()))
+    )
+    names = names if names and per_member else (table.header[cells.columns[0]],)
+    rows = _checked_ends(cells.table, layout, rows)
+    if one_day:
+        _check_whole_day(rows)
+        found = replace(
+            regular(rows, names, None, None)[0], holds="every day", absolute=options.timezone is not None
+        )
+    elif _is_tariff(table, layout, rows):
+        days = replace(rows, lengths=np.full(len(rows.lines), DAY), ends=False)
+        found = replace(regular(days, names, None, None)[0], holds="until the next")
+    else:
+        found = regular(_months_as_days(rows), names, layout.zone, options.timezone)[0]
+    refuse_codes(found, units.sizes[: len(names)], positive=False)  # markets do cap prices at 9999
+    return replace(found, per_member=per_member, provenance=(provenance(cells, units, prices=True),))
 
 
-def _series(table: Table, role: str | None) -> Readings:
-    found, column = (_time_of_use if table.has_header and is_one_day(table) else _dated)(table, role)
-    refuse_codes(found, positive=False)  # markets do cap prices at 9999
-    return replace(found, values=found.values / price_divisor(table, column))
+def holds_prices(path: FilePath, options: ReadOptions = DEFAULTS) -> bool:
+    """Whether a file's columns are named like prices, and none like energy."""
+    if Path(path).is_dir():
+        return False
+    table, _ = open_export(Path(path), options, Request(prices=True))
+    titles = [title for j, title in enumerate(table.header) if table.kind(j) == "number"]
+    priced = [
+        title
+        for title in titles
+        if re.search(r"(?i)pri[cxjs]|preis|precio|prezzo|spot|(/|per[ _])[km]wh", title)
+    ]
+    return 2 * len(priced) >= len(titles) > 0 and not any(map(vocabulary.units_in, set(titles) - set(priced)))
 
 
-def _dated(table: Table, role: str | None) -> tuple[Readings, int]:
-    timing = _checked(table, read_timing(table))
-    rows, column = _rows(table, timing, role)
-    name = (table.header[column],)
-    if _is_tariff(table, timing):
-        return replace(
-            regular(replace(rows, step=DAY, ends=False), name, None), holds="until the next"
-        ), column
-    return regular(_months_as_days(rows), name, table.options.timezone), column
+def _is_one_day(table: Table) -> bool:
+    """Whether the table tells hours of the day, but no dates."""
+    times = [j for j in range(len(table.header)) if table.kind(j) == "time"]
+    hours = any(key in vocabulary.HOURS and len(table.spellings(j)) <= 25 for j, key in enumerate(table.keys))
+    return bool(times or hours) and all(is_time_of_day(table, j) for j in times)
 
 
-def _rows(table: Table, timing: Timing, role: str | None) -> tuple[Rows, int]:
-    """The prices as written, and their column."""
-    column = single_column(table, value_columns(table, timing.columns), role)
-    values = table.matrix([column], missing=True)
-    return Rows(str(table.path), timing.stamps, values, table.lines, timing.ends, timing.step), column
-
-
-def _is_tariff(table: Table, timing: Timing) -> bool:
+def _is_tariff(table: Table, layout: Layout, rows: Rows) -> bool:
     """Whether each price holds from its date until the next. Far-apart dates must say so."""
-    clock = timing.stamps.clock
-    if (clock % DAY).any() or timing.step is not None:
+    clock = rows.stamps.clock
+    if (clock % DAY).any() or rows.lengths is not None:
         return False
     gaps = np.diff(np.unique(clock)) // DAY
     daily = 2 * np.count_nonzero(gaps == 1) > len(gaps)
-    said = set().union(*(headers.title_words(table.header[j]) for j in timing.columns))
-    if not (timing.named and timing.ends) and (said & _VALID or (said & _FROM and not daily)):
+    said = set().union(*(vocabulary.terms(table.header[column(table, ref)]) for ref in layout.time))
+    if not stated_end(table, layout) and (said & _VALID or (said & _FROM and not daily)):
         return True
     if 2 * np.count_nonzero(gaps > 31) >= len(gaps) > 0:
         raise InputError(
@@ -110,41 +137,33 @@ def _is_tariff(table: Table, timing: Timing) -> bool:
     return False
 
 
-def _time_of_use(table: Table, role: str | None) -> tuple[Readings, int]:
-    """One day's prices, for every day. They are read under a date on which no clocks changed."""
-    dated = replace(
-        table,
-        header=(*table.header, "date"),
-        cells=[*table.cells, pl.Series(["2001-01-01"] * len(table))],
-        options=replace(table.options, timezone=None),
-    )
-    timing = _checked(dated, read_timing(dated))
-    rows, column = _rows(dated, timing, role)
-    step = DAY // len(table)
+def _check_whole_day(rows: Rows) -> None:
+    step = DAY // len(rows.lines)
     seconds = np.sort(rows.stamps.clock) - rows.stamps.clock.min() // DAY * DAY - step * rows.ends
-    whole = len(table) > 1 and np.array_equal(seconds, np.arange(0, DAY, step or 1))
-    if not whole or rows.stamps.offset is not None:
+    if (
+        step == DAY
+        or rows.stamps.offset is not None
+        or not np.array_equal(seconds, np.arange(0, DAY, step or 1))
+    ):
         raise InputError(
-            f"{table.path} has times of day but no dates; give one row for each local hour from 0 to 23, or "
+            f"{rows.source} has times of day but no dates; give one row for each local hour from 0 to 23, or "
             "a date and time in every row."
         )
-    found = regular(rows, (table.header[column],), None)
-    return replace(found, holds="every day", absolute=table.options.timezone is not None), column
 
 
-def _checked(table: Table, timing: Timing) -> Timing:
+def _checked_ends(table: Table, layout: Layout, rows: Rows) -> Rows:
     """--stamps end may be meant for the meters alone, which shows if the prices start at midnight."""
-    clock = timing.stamps.clock
-    if not timing.ends or timing.named or table.options.stamps != "end" or clock.min() % DAY:
-        return timing
+    clock = rows.stamps.clock
+    if not rows.ends or table.options.stamps != "end" or clock.min() % DAY or stated_end(table, layout):
+        return rows
     if not (clock % DAY).any():
-        return replace(timing, ends=False)
+        return replace(rows, ends=False)
     if clock.max() % DAY:
         raise InputError(
             f"{table.path} starts at midnight, so --stamps end may not be meant for it; name its time "
             "column start or end."
         )
-    return timing
+    return rows
 
 
 def _months_as_days(rows: Rows) -> Rows:
@@ -155,4 +174,6 @@ def _months_as_days(rows: Rows) -> Rows:
     days = (as_seconds(as_times(clock).astype("datetime64[M]") + np.timedelta64(1, "M")) - clock) // DAY
     month = np.repeat(np.arange(len(clock)), days)
     day = np.arange(len(month)) - (np.cumsum(days) - days)[month]
-    return replace(rows.take(month), stamps=Stamps(clock[month] + day * DAY, None), step=DAY)
+    return replace(
+        rows.take(month), stamps=Stamps(clock[month] + day * DAY, None), lengths=np.full(len(month), DAY)
+    )

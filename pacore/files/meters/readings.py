@@ -9,9 +9,22 @@ from numpy.typing import NDArray
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
+from pacore.files.meters.layout import Layout
 from pacore.files.tables.stamps import DAY, HOUR
 
 Times = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How one file was read."""
+
+    layout: Layout
+    columns: tuple[str, ...]  # those that were read, unless they are members
+    units: tuple[str, ...]
+    assumed: bool  # whether neither the file nor the user gave a unit
+    left_out: tuple[str, ...]
+    prices: bool
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,7 @@ class Readings:
     source: str = "the readings"
     holds: Literal["once", "until the next", "every day"] = "once"  # the last two are kinds of tariff
     per_member: bool = False  # whether these are prices with a column for each member
+    provenance: tuple[Provenance, ...] = ()
 
     @property
     def seconds(self) -> int:

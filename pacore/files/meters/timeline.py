@@ -10,8 +10,8 @@ from pacore.files.meters.readings import Readings, as_times, check_grid, duratio
 from pacore.files.meters.zones import DAYLIGHT_RULES, localise, rules_shown, wall_clock
 from pacore.files.tables.stamps import DAY, Stamps
 
-# So many longer intervals in a row are a change of step, not gaps.
-_RUN_OF_ANOTHER_STEP = 12
+# So many longer intervals in a row are a change of step, not gaps. Fewer do at a file's edge.
+_RUN_OF_ANOTHER_STEP, _RUN_AT_AN_EDGE = 12, 4
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,13 @@ class Rows:
     values: Floats
     lines: Ints
     ends: bool  # whether a stamp marks its interval's end
-    step: int | None = None  # where the file states it
+    lengths: Ints | None = None  # of the intervals, where the file states them
 
     def take(self, rows: Ints | slice) -> "Rows":
-        return replace(self, stamps=self.stamps.take(rows), values=self.values[rows], lines=self.lines[rows])
+        lengths = None if self.lengths is None else self.lengths[rows]
+        return Rows(
+            self.source, self.stamps.take(rows), self.values[rows], self.lines[rows], self.ends, lengths
+        )
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(
@@ -42,35 +45,52 @@ class _Axis:
     daylight: str | None = None
 
 
-def regular(rows: Rows, members: tuple[str, ...], timezone: str | None) -> Readings:
+def regular(
+    rows: Rows,
+    members: tuple[str, ...],
+    zone: str | None,
+    timezone: str | None,
+    divided: Bools | bool = False,
+) -> tuple[Readings, int]:
+    """The readings at the file's finest step, and its coarsest step.
+
+    The stamps are written in `zone`, and the local clock is that of `timezone`. A longer interval's value
+    is repeated in each of its parts, or shared among them in the `divided` columns.
+    """
     rows = _oldest_first(rows)
-    daily = _is_daily(rows)
-    step = DAY if daily else rows.step or _usual_step(rows)
-    if DAY % step:
+    clock = rows.stamps.clock
+    daily = rows.lengths is None and not (clock % DAY).any() and (np.diff(clock) == DAY).any()
+    lengths = np.full(len(clock), DAY) if daily else _lengths(rows) if rows.lengths is None else rows.lengths
+    rows, steps = replace(rows, lengths=lengths), np.unique(lengths).tolist()
+    step = steps[0]
+    if wrong := [
+        each for each in steps if DAY % each or each % step or steps[-1] % each or step < each == DAY
+    ]:
         raise InputError(
-            f"{rows.source} has a step of {duration(step)}; give intervals that divide a day, such as "
-            "15 minutes."
+            f"{rows.source} has a step of {duration(wrong[0])}; give intervals that divide a day and each "
+            "other, such as 15 minutes."
         )
-    check_grid(rows.source, int(np.ptp(rows.stamps.clock)) // step + 1, 1)
-    if daily:
-        clock = rows.stamps.clock - DAY * rows.ends
-        axis = _Axis(rows, clock, clock)
+    check_grid(rows.source, int(np.ptp(clock)) // step + 1, len(members) if len(steps) > 1 else 1)
+    if step == DAY:
+        axis = _Axis(rows, clock - DAY * rows.ends, clock - DAY * rows.ends)
     elif rows.stamps.offset is not None:
         axis = _with_offsets(rows, step, timezone)
+    elif written := zone or timezone:
+        axis = _in_zone(rows, step, written)
+        axis = replace(axis, clock=wall_clock(axis.starts, timezone)) if zone and timezone else axis
     else:
-        axis = _in_zone(rows, step, timezone) if timezone else _without_zone(rows, step)
+        axis = _without_zone(rows, steps)
     axis = _without_repeats(axis)
-    _check_spacing(axis, step)
-    return Readings(
-        members,
-        as_times(axis.starts),
-        as_times(axis.clock),
-        np.timedelta64(step, "s"),
-        axis.rows.values,
-        absolute=not daily and (timezone is not None or rows.stamps.offset is not None),
-        daylight=axis.daylight,
-        source=rows.source,
-    )
+    axis = _at_one_step(axis, step, divided) if len(steps) > 1 else axis
+    gaps = np.diff(axis.starts)
+    if (off := (gaps % step != 0) | (gaps <= 0)).any():
+        raise axis.rows.error(
+            int(off.argmax()) + 1,
+            f"is out of step with the intervals of {duration(step)}; correct the time stamp",
+        )
+    absolute = step < DAY and bool(zone or timezone or rows.stamps.offset is not None)
+    times = as_times(axis.starts), as_times(axis.clock), np.timedelta64(step, "s")
+    return Readings(members, *times, axis.rows.values, absolute, axis.daylight, rows.source), steps[-1]
 
 
 def _oldest_first(rows: Rows) -> Rows:
@@ -82,19 +102,33 @@ def _oldest_first(rows: Rows) -> Rows:
     return rows.take(order[np.argsort(rows.stamps.instants[order], kind="stable")])
 
 
-def _is_daily(rows: Rows) -> bool:
-    clock = rows.stamps.clock
-    if rows.step is not None:
-        return rows.step == DAY
-    return not (clock % DAY).any() and bool((np.diff(clock) == DAY).any())
-
-
-def _usual_step(rows: Rows) -> int:
-    gaps = np.diff(rows.stamps.instants)
-    steps, counts = np.unique(gaps[gaps > 0], return_counts=True)
-    if not len(steps):
+def _lengths(rows: Rows) -> Ints:
+    """Each interval's length: the gap that its neighbours keep, or else the commonest one."""
+    instants, slot = np.unique(rows.stamps.instants, return_inverse=True)
+    if not len(gaps := np.diff(instants)):
         raise rows.error(0, "is the only time stamp, so the intervals have no known length; give more rows")
-    return int(steps[counts.argmax()])
+    steps, counts = np.unique(gaps, return_counts=True)
+    firsts = np.flatnonzero(np.diff(gaps, prepend=0))
+    sizes = np.diff(firsts, append=len(gaps))
+    least = np.full(len(sizes), _RUN_OF_ANOTHER_STEP)
+    least[[0, -1]] = _RUN_AT_AN_EDGE
+    steady = np.repeat((sizes >= least) & (gaps[firsts] < DAY), sizes) | (gaps == steps[counts.argmax()])
+    # A row beside a gap takes the shorter of the steps around it, which leaves a doubtful period incomplete.
+    known = np.flatnonzero(steady)
+    gap = np.arange(len(instants)) - rows.ends
+    before, after = np.searchsorted(known, gap, side="right") - 1, np.searchsorted(known, gap)
+    return np.minimum(*(gaps[known[side.clip(0, len(known) - 1)]] for side in (before, after)))[slot]  # type: ignore[no-any-return]
+
+
+def _at_one_step(axis: _Axis, step: int, divided: Bools | bool) -> _Axis:
+    """The axis holds each interval's first part, or its last if the stamps mark ends."""
+    assert axis.rows.lengths is not None
+    counts = axis.rows.lengths // step
+    row = np.repeat(np.arange(len(counts)), counts)
+    shift = step * (np.arange(len(row)) - (np.cumsum(counts) - (1 if axis.rows.ends else counts))[row])
+    rows = axis.rows.take(row)
+    rows = replace(rows, values=rows.values / np.where(divided, counts[row, None], 1))
+    return replace(axis, rows=rows, starts=axis.starts[row] + shift, clock=axis.clock[row] + shift)
 
 
 def _with_offsets(rows: Rows, step: int, timezone: str | None) -> _Axis:
@@ -149,8 +183,9 @@ def _in_zone(rows: Rows, step: int, zone: str) -> _Axis:
     return axis
 
 
-def _without_zone(rows: Rows, step: int) -> _Axis:
+def _without_zone(rows: Rows, steps: list[int]) -> _Axis:
     """Days have 23 or 25 hours where a widespread rule says so; any other lost hour is a gap."""
+    step = steps[0]
     filled = (
         rows.stamps.clock[~np.isnan(rows.values).all(axis=1)]
         if np.isnan(rows.values[:, 0]).any()
@@ -159,7 +194,8 @@ def _without_zone(rows: Rows, step: int) -> _Axis:
     options = (
         _placed(rows, step, zone, True, shift)
         for shift in _shifts(rows, step)
-        for zone in rules_shown(filled - shift, step)
+        for each in steps
+        for zone in rules_shown(filled - shift * each // step, each)
     )
     fitting = [axis for axis, skipped in options if not skipped.any()]
     if fitting:
@@ -184,25 +220,10 @@ def _without_repeats(axis: _Axis) -> _Axis:
         k = differs.any(axis=1).argmax()
         raise rows.error(
             repeats[k],
-            f"is also on line {rows.lines[firsts[k]]}, with another value; keep one. If the rows belong to "
-            "different members, name their column member; if the clocks went back, give --timezone",
+            f"is also on line {rows.lines[firsts[k]]}, with another value; keep one. If the clocks went "
+            "back, give --timezone",
         )
     keep = np.delete(np.arange(len(values)), repeats)
     return replace(
         axis, rows=replace(rows, values=values).take(keep), starts=axis.starts[keep], clock=axis.clock[keep]
     )
-
-
-def _check_spacing(axis: _Axis, step: int) -> None:
-    gaps = np.diff(axis.starts)
-    odd = np.flatnonzero(gaps != step)
-    remedy = "correct the time stamp, or bring the whole file to one step"
-    if (off := odd[gaps[odd] % step != 0]).size:
-        raise axis.rows.error(off[0] + 1, f"is out of step with the intervals of {duration(step)}; {remedy}")
-    run = _RUN_OF_ANOTHER_STEP
-    steady = (odd[run:] - odd[:-run] == run) & (gaps[odd[run:]] == gaps[odd[:-run]]) & (gaps[odd[run:]] < DAY)
-    for start in odd[:-run][steady]:
-        if np.ptp(gaps[start : start + run]) == 0:
-            raise axis.rows.error(
-                start, f"starts intervals of {duration(gaps[start])} in a file of {duration(step)}; {remedy}"
-            )

@@ -10,7 +10,7 @@ import polars as pl
 from pacore.arrays import Bools, Ints
 from pacore.errors import InputError
 from pacore.files.options import ReadOptions
-from pacore.files.tables.outline import Outline, kind
+from pacore.files.tables.outline import SAMPLE_ROWS, Outline, kind
 from pacore.files.tables.table import Table
 
 
@@ -18,11 +18,17 @@ def tidy(columns: Sequence[pl.Series]) -> list[pl.Series]:
     """Text without outer spaces, null where blank."""
     rows = len(columns[0])
     cells = pl.concat(columns, rechunk=len(columns) > 1).str.strip_chars()
-    if (quoted := cells.str.starts_with('"')).any():
-        cells = cells.str.replace(r'^"(.*)"$', "$1").zip_with(quoted.fill_null(False), cells)
+    if cells.str.ends_with('"').any():  # ="007" keeps a spreadsheet from dropping the zeros
+        cells = cells.str.replace(r'^=?"(.*)"$', "$1")
     if (blank := cells == "").any():
         cells = cells.set(blank.fill_null(False), None)
     return [cells.slice(j * rows, rows) for j in range(len(columns))]
+
+
+def top_rows(columns: Sequence[pl.Series]) -> list[list[str]]:
+    cells = pl.concat([column.head(SAMPLE_ROWS) for column in columns]).fill_null("").to_list()
+    rows = len(cells) // len(columns)
+    return [cells[i::rows] for i in range(rows)]
 
 
 def assemble(
@@ -34,27 +40,37 @@ def assemble(
     table = Table(
         path, tuple(header[j] for j in used), [cells[j] for j in used], lines, options, outline.preamble
     )
-    if used and len(table) and not (rows := _data_rows(table)).all():
+    if used and len(table) and not (rows := _data_rows(table, outline.notes)).all():
         table = table.take(rows)
     if not used or not len(table):
         raise InputError(f"{path} has no rows of data; give a table with a header and at least one row.")
-    if outline.header is not None and not table.header[-1] and not table.blank(-1).all():
+    if (
+        outline.header is not None
+        and not outline.notes
+        and not table.header[-1]
+        and not table.blank(-1).all()
+    ):
         raise table.error(
             int(table.blank(-1).argmin()),
             len(used) - 1,
             "lies beyond the last named column; name its column, or if the file has decimal commas, "
             "separate the cells by semicolons",
         )
-    return replace(table, origins=tuple(used))
+    units = {k: outline.units[j].strip("()[]") for k, j in enumerate(used) if j < len(outline.units)}
+    return replace(table, origins=tuple(used), units=units)
 
 
-def _data_rows(table: Table) -> Bools:
+def _data_rows(table: Table, notes: bool) -> Bools:
     keep = np.ones(len(table), dtype=bool)
     if all(column.has_nulls() for column in table.cells):
         keep[:] = False
         for j in range(len(table.cells)):
             keep |= ~table.blank(j)
-    if table.has_header and all(isinstance(c.dtype, pl.String | pl.Categorical) for c in table.cells):
+    if (
+        table.has_header
+        and not notes
+        and all(isinstance(c.dtype, pl.String | pl.Categorical) for c in table.cells)
+    ):
         repeated = keep.copy()
         for name, column in zip(table.header, table.cells, strict=True):
             if name and repeated.any():

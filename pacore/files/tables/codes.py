@@ -18,6 +18,9 @@ def categories(cells: pl.Series) -> pl.Series:
 
 def encode(cells: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts of a column without blanks, in no set order, and each row's position among them."""
+    if cells.dtype == pl.Datetime:
+        _, first, codes = np.unique(cells.to_physical().to_numpy(), return_index=True, return_inverse=True)
+        return cells.gather(first), codes
     if not isinstance(cells.dtype, pl.Categorical):
         cells = cells.cast(pl.String).cast(categorical())
     texts = categories(cells)

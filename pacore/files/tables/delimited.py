@@ -1,124 +1,108 @@
-"""CSV and its relatives."""
+"""CSV and its relatives. polars splits every line."""
 
-import csv
-import io
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from pacore.arrays import Ints
 from pacore.errors import InputError
 from pacore.files.names import header_key
 from pacore.files.options import ReadOptions
-from pacore.files.tables.assembly import assemble, tidy
+from pacore.files.tables.assembly import assemble, tidy, top_rows
 from pacore.files.tables.codes import categorical, categories
 from pacore.files.tables.numbers import Numerals
-from pacore.files.tables.outline import SAMPLE_ROWS, Outline, find_outline
-from pacore.files.tables.source import MAX_COLUMNS, Content, cell_limit, check_shape, decode
+from pacore.files.tables.outline import SAMPLE_ROWS, Sought, find_outline
+from pacore.files.tables.source import Content, cell_limit, check_shape, decode
 from pacore.files.tables.table import Table
 
 # From this size on, numbers are parsed as the file is split, unless a cell needs more care.
 LARGE_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 16
-_MAX_LINE_BYTES = 32 << 20
 
 PolarsType = pl.DataType | type[pl.DataType]
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """What a file's first lines say about the rest."""
-
-    separator: str
-    outline: Outline
-    skipped: int  # lines above the body
-    sample: list[list[str]]  # the body's first rows
-    width: int
-
-
-def read_delimited(path: Path, content: Content, options: ReadOptions, names: Collection[str]) -> Table:
-    if len(content) >= LARGE_BYTES and (table := _read_clean(path, content, options, names)) is not None:
-        return table
+def read_delimited(path: Path, content: Content, options: ReadOptions, sought: Sought) -> Table:
+    if len(content) >= LARGE_BYTES:
+        with suppress(InputError, UnicodeDecodeError, pl.exceptions.PolarsError):
+            if (table := _read_typed(path, content, options, sought)) is not None:
+                return table
     text = decode(path, content[:])
+    separator = _separator(text)
+    cells, lines = _split_text(path, text, separator)
+    outline = find_outline(top_rows(cells), sought)
+    table = assemble(path, outline, [c[outline.body :] for c in cells], lines[outline.body :], options)
+    return replace(table, usual_mark="point" if separator == "," else None)
+
+
+def _separator(text: str) -> str:
+    lines = [line[:1000] for line in text[: 4 * _HEAD_BYTES].splitlines()[:SAMPLE_ROWS]]
+    lines = [line for line in lines if line.strip(' \t;,|"') and not line.startswith("# ")]
+    sample = "\n".join(lines if len(lines) < 24 else lines[:4] + lines[-20:])
+    present = [mark for mark in "\t;|," if mark in sample]
+    if len(present) < 2:  # nothing to choose, and clevercsv takes a quarter of a second to load
+        return present[0] if present else " " if all(" " in line.strip() for line in lines[-3:]) else ","
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or present[0]
+
+
+def _split(
+    source: Path | bytes, separator: str, types: list[PolarsType], skip: int, comma: bool = False
+) -> list[pl.Series]:
+    schema = {str(j): dtype for j, dtype in enumerate(types)}
+    return pl.read_csv(
+        source,
+        has_header=False,
+        separator=separator,
+        skip_lines=skip,
+        schema=schema,
+        decimal_comma=comma,
+        glob=False,
+    ).get_columns()
+
+
+def _split_text(path: Path, text: str, separator: str) -> tuple[list[pl.Series], Ints]:
+    """Every row as text, with its line."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    utf8 = text.encode()
-    del text
-    plan = _plan(path, _head(path, utf8).decode(), names)
-    if plan.separator == " ":
-        utf8 = re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", utf8)
-    rows = _count_rows(path, utf8, plan)
+    if separator == " ":
+        text = re.sub(r"(?m)^ +| +$|(?<= ) +", "", text)
+    elif ' "' in text or '" ' in text:
+        edge = rf"[{separator}\n]"
+        text = re.sub(rf'(?<={edge}) *("[^"\n]*") *(?={edge})', r"\1", f"\n{text}\n")[1:-1]
+    limit = cell_limit(path, len(text))
+    check_shape(path, text.count("\n"), 1, limit)
+    written = pl.Series([text]).str.split("\n")[0]
+    width = int(written.str.count_matches(separator, literal=True).to_numpy().max()) + 1
+    check_shape(path, len(written), width, limit)
     try:
-        cells = _split(utf8, plan, [pl.String] * plan.width).get_columns()
-        lines = np.arange(len(cells[0])) + plan.skipped + 1
-        regular = len(lines) == rows
+        # The added line sets the width, and keeps polars from taking a leading "x^" for a zlib stream.
+        cells = [
+            c[1:]
+            for c in _split(f"{separator * (width - 1)}.\n{text}".encode(), separator, [pl.String] * width, 0)
+        ]
     except pl.exceptions.PolarsError:
-        regular = False
-    if not regular:
-        cells, lines = _split_irregular(path, utf8.decode(), plan)
-    table = assemble(path, plan.outline, tidy(cells), lines, options)
-    return replace(table, usual_mark="point" if plan.separator == "," else None)
-
-
-def _head(path: Path, content: Content) -> bytes:
-    """Whole lines from the top: a few, and more where they are short."""
-    end = 0
-    for line in range(SAMPLE_ROWS):
-        if end >= len(content) or (end > _HEAD_BYTES and line > 12):
-            break
-        start, end = end, content.find(b"\n", end) + 1 or len(content)
-        if end - start > _MAX_LINE_BYTES:
-            raise InputError(f"{path}, line {line + 1} is longer than {_MAX_LINE_BYTES >> 20} MiB; split it.")
-    return content[:end]
-
-
-def _separator(head: str) -> str:
-    lines = [line[:2000] for line in head.split("\n") if line.strip(' \t\r;,|"')]
-    if lines and (declared := re.fullmatch(r"sep=(.)\s*", lines[0])) and declared[1] in ",;|\t":
-        return declared[1]
-    late = lines[len(lines) // 2 :][:20]
-    found = [mark for mark in "\t;|," if 2 * sum(mark in line for line in late) > len(late)]
-    if found == [";", ","] and all(re.search(r"(^|\D),|,(\D|$)", line) is None for line in late):
-        return ";"  # every comma lies between digits
-    if len(found) > 1:
-        import clevercsv
-
-        dialect = clevercsv.Detector().detect("\n".join(lines[:40]), delimiters=found)
-        return dialect.delimiter if dialect is not None and dialect.delimiter in found else found[0]
-    spaced = bool(late) and all(" " in line.strip() for line in late)
-    return found[0] if found else " " if spaced else ","
-
-
-def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the number of lines above it."""
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(
-        map(str.strip, lines) if separator == " " else lines, delimiter=separator, skipinitialspace=True
-    )
-    above = 0
-    try:
-        for row in reader:
-            yield above, [cell.strip() for cell in row]
-            above = reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{path}, line {above + 1}: {error}; check the quotation marks.") from None
-
-
-def _plan(path: Path, head: str, names: Collection[str]) -> _Plan:
-    head = head.removeprefix("\ufeff")
-    separator = _separator(head)
-    if (widest := max(line.count(separator) for line in head.split("\n"))) > MAX_COLUMNS:
-        check_shape(path, 1, widest, cell_limit(path))
-    records = list(islice(_records(path, head, separator), SAMPLE_ROWS))
-    rows = [row for _, row in records]
-    outline = find_outline(rows, names)
-    sample = rows[outline.body :]
-    skipped = records[outline.body][0] if sample else head.count("\n") + 1
-    return _Plan(separator, outline, skipped, sample, max(map(len, [outline.header or (), *sample])) or 1)
+        plain = rf'(?:=?"(?:[^"]|"")*"|[^"{separator}]*)'
+        line = (written.str.contains(rf"^{plain}(?:[{separator}]{plain})*$").arg_min() or 0) + 1
+        raise InputError(f"{path}, line {line} has a stray quotation mark; remove it, or close it.") from None
+    lines = np.arange(len(cells[0])) + 1
+    if len(lines) < len(written) - text.endswith("\n"):  # some cells span lines
+        for column in cells:
+            breaks = column.str.count_matches("\n").fill_null(0).to_numpy().astype(np.int64)
+            marks = column.str.count_matches(separator, literal=True).fill_null(0).to_numpy()
+            if (swallows := (breaks > 0) & (marks >= max(width - 1, 1))).any():
+                line = lines[swallows.argmax()]
+                raise InputError(
+                    f"{path}, line {line} opens a quotation that runs over other rows; close it."
+                )
+            lines += np.cumsum(breaks) - breaks
+    return tidy(cells), lines
 
 
 def _count(content: Content, character: str) -> int:
@@ -128,102 +112,64 @@ def _count(content: Content, character: str) -> int:
     )
 
 
-def _count_rows(path: Path, content: Content, plan: _Plan) -> int:
-    """The lines of the body, once they are known to be within the limit."""
-    rows = _count(content, "\n") + (content[-1:] != b"\n") - plan.skipped
-    check_shape(path, rows, plan.width, cell_limit(path, len(content)))
-    return rows
-
-
-def _split(source: Path | bytes, plan: _Plan, types: list[PolarsType], comma: bool = False) -> pl.DataFrame:
-    return pl.read_csv(
-        source,
-        has_header=False,
-        separator=plan.separator,
-        skip_lines=plan.skipped,
-        schema={str(j): dtype for j, dtype in enumerate(types)},
-        decimal_comma=comma,
-        glob=False,
-    )
-
-
-def _split_irregular(path: Path, text: str, plan: _Plan) -> tuple[list[pl.Series], np.ndarray]:
-    """Rows of unequal length, stray quotation marks and cells that span lines."""
-    rows, lines = [], []
-    for above, row in _records(path, text, plan.separator):
-        if above < plan.skipped or not any(row):
-            continue
-        if any(row[plan.width :]):
-            raise InputError(
-                f"{path}, line {above + 1} has {len(row)} cells where others have {plan.width}; remove the "
-                f"extra ones, or put quotation marks around a cell that contains {plan.separator!r}."
-            )
-        if any(cell.count("\n") and cell.count(plan.separator) >= max(plan.width - 1, 1) for cell in row):
-            raise InputError(
-                f"{path}, line {above + 1} opens a quotation that runs over other rows; close it."
-            )
-        rows.append((row + [""] * plan.width)[: plan.width])
-        lines.append(above + 1)
-    cells = [pl.Series([row[j] for row in rows], dtype=pl.String) for j in range(plan.width)]
-    return cells, np.array(lines, dtype=np.int64)
-
-
-def _read_clean(path: Path, content: Content, options: ReadOptions, names: Collection[str]) -> Table | None:
-    """The table in one pass, or None unless it is UTF-8 with plain numbers."""
-    if content.find(b"\n", 0, _MAX_LINE_BYTES) < 0 or b"\0" in (head := _head(path, content)):
+def _read_typed(path: Path, content: Content, options: ReadOptions, sought: Sought) -> Table | None:
+    """The table in one pass over the file, or None unless it is UTF-8 with plain numbers."""
+    end = 0
+    for line in range(SAMPLE_ROWS):
+        if end < _HEAD_BYTES or line < 4:
+            end = content.find(b"\n", end) + 1 or len(content)
+    head = content[:end].decode("utf-8-sig")
+    if "\0" in head or head.count("\r") > head.count("\n") or (separator := _separator(head)) == " ":
         return None
-    try:
-        plan = _plan(path, head.decode(), names)
-    except UnicodeDecodeError:
+    top, lines = _split_text(path, head, separator)
+    outline = find_outline(top_rows(top), sought)
+    sample = [column[outline.body :] for column in top]
+    mark = Numerals.of(pl.concat(sample[:64])).evident_mark() or ("point" if separator == "," else None)
+    if not len(sample[0]) or mark is None or options.decimal not in (None, mark):
         return None
-    sample = pl.Series([cell for row in plan.sample for cell in row[:64] if cell], dtype=pl.String)
-    mark = Numerals.of(sample).evident_mark() or ("point" if plan.separator == "," else None)
-    if mark is None or options.decimal not in (None, mark) or plan.separator == " ":
-        return None
-    rows = _count_rows(path, content, plan)
+    above = int(lines[outline.body]) - 1
+    rows = _count(content, "\n") + (content[-1:] != b"\n") - above
+    check_shape(path, rows, len(top), cell_limit(path, len(content)))
     source = content if isinstance(content, bytes) else path.absolute()
-    try:
-        frame = _split(source, plan, _types(plan, names, mark), comma=mark == "comma")
-    except pl.exceptions.PolarsError:
+    if content[:1] == b"x":
+        source = b"\xef\xbb\xbf" + content[:]  # as above
+    known = set(map(header_key, sought.names))
+    labels = [j for j, title in enumerate((outline.header or ())[:64]) if header_key(title) in known]
+    cells = _split(source, separator, _types(sample, mark, labels), above, comma=mark == "comma")
+    texts = [j for j, column in enumerate(cells) if column.dtype != pl.Float64]
+    if len(cells[0]) != rows:
         return None
-    if len(frame) != rows:
-        return None
-    cells = frame.get_columns()
-    texts = [j for j, dtype in enumerate(frame.dtypes) if dtype != pl.Float64]
     if mark == "comma":
         # The parser would take the thousands separator of 1.234 for a decimal point.
-        above = b"".join(head.splitlines(keepends=True)[: plan.skipped]).count(b".")
-        in_texts = sum(cells[j].cast(pl.String).str.count_matches(".", literal=True).sum() for j in texts)
-        if _count(content, ".") != above + in_texts:
+        dots = "".join(head.split("\n")[:above]).count(".")
+        dots += sum(int(cells[j].cast(pl.String).str.count_matches(".", literal=True).sum()) for j in texts)
+        if _count(content, ".") != dots:
             return None
     for j in texts:
         if cells[j].dtype == pl.String or not tidy([distinct := categories(cells[j])])[0].equals(distinct):
             [cells[j]] = tidy([cells[j].cast(pl.String)])
 
     def spelling(j: int) -> pl.Series:
-        [written] = tidy([_split(source, plan, [pl.String] * plan.width)[:, j]])
-        return pl.concat([written.clear(plan.skipped), written])
+        [written] = tidy([_split(source, separator, [pl.String] * len(top), above)[j]])
+        return pl.concat([written.clear(above), written])
 
-    lines = np.arange(plan.skipped + 1, plan.skipped + 1 + len(frame))
-    return replace(assemble(path, plan.outline, cells, lines, options), usual_mark=mark, spelling=spelling)
+    table = assemble(path, outline, cells, np.arange(above + 1, above + 1 + rows), options)
+    return replace(table, usual_mark=mark, spelling=spelling)
 
 
-def _types(plan: _Plan, names: Collection[str], mark: str) -> list[PolarsType]:
-    """Floats wherever the first rows hold only numbers. Whole numbers under a known name may be labels."""
-    digits = "0123456789+-eE" + ("." if mark == "point" else ",")
-    keys = {header_key(name) for name in names}
-    header = [*(plan.outline.header or ()), *[""] * plan.width]
-    rows = (row + [""] * (plan.width - len(row)) for row in plan.sample)
-    types: list[PolarsType] = []
-    for name, cells in zip(header, zip(*rows, strict=True), strict=False):
-        joined = "".join(cells)
-        dashed = any(cell.count("-") > 1 and "e" not in cell.lower() for cell in cells[:2])
-        label = joined.isdigit() and header_key(name) in keys
-        types.append(pl.String if joined.strip(digits) or dashed or label else pl.Float64)
-    texts = [j for j, dtype in enumerate(types) if dtype == pl.String]
+def _types(sample: list[pl.Series], mark: str, labels: list[int]) -> list[PolarsType]:
+    """Floats wherever the first rows hold only numbers. Whole numbers in the columns `labels` stay text."""
+    cells = pl.concat(sample, rechunk=True)
+
+    def throughout(pattern: str) -> list[bool]:
+        fits = cells.str.contains(pattern).fill_null(True).to_numpy()
+        return [bool(own.all()) for own in fits.reshape(len(sample), -1)]
+
+    plain = throughout(rf"^[+-]?[0-9]*[{'.' if mark == 'point' else ','}]?[0-9]+(?:[eE][+-]?[0-9]+)?$")
+    whole = throughout("^[0-9]+$")
+    floats = [number and not (j in labels and whole[j]) for j, number in enumerate(plain)]
     # In a long table every text repeats, so each is stored and parsed once.
-    if len(texts) < 16 and any(
-        2 * len({tuple(row[j : j + 1]) for row in plan.sample}) < len(plan.sample) for j in texts
-    ):
-        return [categorical() if dtype == pl.String else dtype for dtype in types]
-    return types
+    long = len(sample) < 16 and any(
+        2 * c.n_unique() < len(c) for c, number in zip(sample, floats, strict=True) if not number
+    )
+    return [pl.Float64 if number else categorical() if long else pl.String for number in floats]

@@ -12,29 +12,31 @@ from pacore.errors import InputError
 from pacore.files.options import DEFAULTS, ReadOptions
 from pacore.files.tables.assembly import assemble, tidy
 from pacore.files.tables.delimited import read_delimited
-from pacore.files.tables.outline import Outline
+from pacore.files.tables.outline import Outline, Sought
 from pacore.files.tables.source import cell_limit, check_shape, load
 from pacore.files.tables.table import Table
 from pacore.saving import FilePath
 
 
-def read_table(path: FilePath, options: ReadOptions = DEFAULTS, names: Collection[str] = ()) -> Table:
+def read_table(
+    path: FilePath, options: ReadOptions = DEFAULTS, names: Collection[str] | Sought = ()
+) -> Table:
     """Read CSV, TSV, xlsx or Parquet, plain or gzip, told apart by content.
 
     `names` are column names that the caller knows. They help to find the header, and a table of text alone
     has a header only if it holds one of them.
     """
-    path = Path(path)
+    path, sought = Path(path), names if isinstance(names, Sought) else Sought(names)
     content = load(path)
     if content[:4] == b"PAR1":
         return _read_parquet(path, content[:], options)
     if content[:4] == b"PK\x03\x04":
         from pacore.files.tables.workbook import read_workbook
 
-        return read_workbook(path, content[:], options, names)
+        return read_workbook(path, content[:], options, sought)
     if content[:4] == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
-    return read_delimited(path, content, options, names)
+    return read_delimited(path, content, options, sought)
 
 
 def _read_parquet(path: Path, content: bytes, options: ReadOptions) -> Table:

@@ -23,6 +23,7 @@ MAX_CELLS = 120_000_000
 _FREE_CELLS = 20_000_000
 MAX_COLUMNS = (1 << 18) + 16
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _LARGE_GAMES = "Split the data, or save a large game as .npy."
 
 
@@ -86,12 +87,9 @@ def _gunzip(path: Path, packed: Content) -> bytes:
 
 
 def decode(path: Path, content: bytes) -> str:
-    encodings = ["utf_16", "utf_16_le"] if b"\0" in content[:4096] else ["utf_8", "cp1252"]
-    # A table is no prose, so how orderly the result looks says nothing: the first encoding that fits wins.
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: match.encoding != encodings[0], default=None)
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path} is not text in a known encoding; save it as CSV (UTF-8), xlsx or Parquet.")
     return text

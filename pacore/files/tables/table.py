@@ -1,10 +1,10 @@
 """A table's cells, with typed access whose errors name the file, the line and the value."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -12,9 +12,9 @@ import polars as pl
 
 from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError, listing
-from pacore.files.names import header_key, name_key, name_order
+from pacore.files.names import header_key, name_key, name_order, vocabulary
 from pacore.files.options import ReadOptions
-from pacore.files.tables.codes import encode
+from pacore.files.tables.codes import encode, renumber
 from pacore.files.tables.numbers import CellError, Numerals
 from pacore.files.tables.outline import SAMPLE_ROWS, kind
 from pacore.files.tables.stamps import Stamps, parse_stamps
@@ -22,24 +22,9 @@ from pacore.wording import printable
 
 Column = int | str
 
-TOTALS = frozenset(
-    {
-        "total",
-        "totals",
-        "grandtotal",
-        "sum",
-        "summe",
-        "gesamt",
-        "totale",
-        "totaal",
-        "somme",
-        "mean",
-        "average",
-        "avg",
-        "mittelwert",
-        "durchschnitt",
-        "moyenne",
-    }
+TOTALS = vocabulary(
+    "total totals grandtotal sum summe gesamt totale totaal somme mean average avg mittelwert durchschnitt "
+    "moyenne"
 )
 
 
@@ -56,6 +41,9 @@ class Table:
     usual_mark: str | None = None  # the decimal mark of this kind of file
     spelling: Callable[[int], pl.Series] | None = None  # a typed column as written, by line
     origins: tuple[int, ...] = ()  # each column's position in the file
+    units: Mapping[int, str] = field(default_factory=dict)  # by column, from a row below the header
+    epoch: int = 1900  # the year from which a spreadsheet counts its days
+    _known: dict[object, Any] = field(default_factory=dict, init=False, repr=False)  # parsed columns
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -113,13 +101,10 @@ class Table:
             len(self) > 1
             and isinstance(word, str)
             and header_key(word) in TOTALS
-            and (column == word).sum() == 1
+            and (column.cast(pl.String) == word).sum() == 1
         ):
-            return self.without_last()
+            return replace(self, cells=[cells[:-1] for cells in self.cells], lines=self.lines[:-1])
         return self
-
-    def without_last(self) -> "Table":
-        return replace(self, cells=[cells[:-1] for cells in self.cells], lines=self.lines[:-1])
 
     def kind(self, column: Column) -> str:
         """What a column mostly holds: "time", "number", "text", or "blank" if nothing."""
@@ -128,8 +113,10 @@ class Table:
             return "blank"
         if cells.dtype.is_numeric():
             return "number"
-        kinds = ["number" if found == "missing" else found for found in map(kind, self.head(column))]
-        return max(("time", "number", "text"), key=kinds.count)
+        if ("kind", column) not in self._known:
+            kinds = ["number" if found == "missing" else found for found in map(kind, self.head(column))]
+            self._known["kind", column] = max(("time", "number", "text"), key=kinds.count)
+        return str(self._known["kind", column])
 
     def blank(self, column: Column) -> Bools:
         return self.cells[self._index(column)].is_null().to_numpy()
@@ -148,6 +135,12 @@ class Table:
             self._refuse_blanks(column)
         return self.strings(column).fill_null("").to_list()
 
+    def spellings(self, column: Column) -> pl.Series:
+        """The distinct cells that are not blank."""
+        if self.cells[j := self._index(column)].has_nulls():
+            return self._written(j).drop_nulls().unique().cast(pl.String)
+        return self._encoded(j)[0].cast(pl.String)
+
     def labels(self, column: Column) -> tuple[tuple[str, ...], Ints]:
         """The distinct names of a column in name order, and each row's position among them."""
         spellings, codes = self.distinct(column)
@@ -156,13 +149,12 @@ class Table:
         for spelling in name_order(spellings):
             names.setdefault(keys[spelling], normalize("NFC", spelling))
         position = {key: i for i, key in enumerate(names)}
-        return tuple(names.values()), np.array([position[keys[s]] for s in spellings])[codes]
+        return tuple(names.values()), np.array([position[keys[s]] for s in spellings]).take(codes)
 
     def distinct(self, column: Column) -> tuple[list[str], Ints]:
         """The distinct texts of a column in no set order, and each row's position among them."""
-        self._refuse_blanks(column)
-        spellings, codes = encode(self._written(column))
-        return spellings.to_list(), codes
+        spellings, codes = self._encoded(self._index(column))
+        return spellings.cast(pl.String).to_list(), codes
 
     def numbers(self, column: Column, *, missing: bool = False, percent: bool = False) -> Floats:
         """Finite numbers. A blank or NaN cell is refused, or is NaN if `missing`."""
@@ -197,20 +189,45 @@ class Table:
 
     def times(self, column: Column, time_of_day: Column | None = None) -> Stamps:
         """Dates and times, from one column or from a column of dates and one of times."""
-        j = self._index(column)
-        self._refuse_blanks(j)
-        cells = self._written(j)
-        if time_of_day is not None:
-            self._refuse_blanks(time_of_day)
-            # A spreadsheet gives a bare date a time of midnight, and a bare time a day in 1899.
-            times = self.strings(time_of_day).str.replace(r"^1900-01-01 00", "24")
-            dates = self.strings(j).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
-            cells = dates + " " + times.str.replace(r"^1899-12-3[01] ", "")
-        try:
-            return parse_stamps(cells, self.options.dates)
-        except CellError as fault:
-            text = _quoted(str(cells[fault.index]))
-            raise InputError(f"{self.place(fault.index, j)}: {text} {fault.problem}.") from None
+        columns = tuple(self._index(each) for each in (column, time_of_day) if each is not None)
+        stamps, codes = self.distinct_times(columns, self.options.dates)
+        return stamps.take(codes)
+
+    def distinct_times(
+        self, columns: tuple[int, ...], order: str | None, form: str | None = None
+    ) -> tuple[Stamps, Ints]:
+        """As `times`, for each distinct spelling, with each row's position among them."""
+        if (key := (columns, order, form)) not in self._known:
+            cells, codes = self._encoded(columns[0])
+            for j in columns[1:]:
+                # A spreadsheet gives a bare date a time of midnight.
+                dates = cells.cast(pl.String).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
+                times, own = self._encoded(j)
+                pairs, codes = renumber(codes * len(times) + own, len(dates) * len(times))
+                cells = dates.gather(pairs // len(times)) + " " + times.gather(pairs % len(times))
+            try:
+                self._known[key] = parse_stamps(cells, order, form, self.epoch), codes
+            except CellError as fault:
+                place = self.place(np.argmax(codes == fault.index), columns[0])
+                raise InputError(f"{place}: {_quoted(str(cells[fault.index]))} {fault.problem}.") from None
+        found: tuple[Stamps, Ints] = self._known[key]
+        return found
+
+    def glance(self, columns: Sequence[int], rows: Ints) -> Floats:
+        """Some rows as numbers, to judge columns by. What is no number is NaN."""
+        cells = pl.concat([self.cells[j].gather(rows).cast(pl.String) for j in columns], rechunk=True)
+        mark = self.options.decimal or Numerals.of(cells.head(5000)).evident_mark() or self._mark
+        if mark == "comma":
+            cells = cells.str.replace(r"\.(.*,)", "$1").str.replace(",", ".")
+        numbers = cells.str.replace_all(r"[,'\s]", "").cast(pl.Float64, strict=False).to_numpy()
+        return np.where(np.isfinite(numbers), numbers, np.nan).reshape(len(columns), -1).T
+
+    def _encoded(self, j: int) -> tuple[pl.Series, Ints]:
+        if j not in self._known:
+            self._refuse_blanks(j)
+            self._known[j] = encode(self._written(j))
+        found: tuple[pl.Series, Ints] = self._known[j]
+        return found
 
     def _index(self, column: Column) -> int:
         return self.require(column) if isinstance(column, str) else column
@@ -230,8 +247,11 @@ class Table:
         if not columns:
             return {}
         numerals = Numerals.of(pl.concat([self.cells[j].cast(pl.String) for j in columns], rechunk=True))
-        with self._located(columns):
+        try:
             values = numerals.parse(self.options.decimal, self._mark)
+        except CellError as fault:
+            k, row = divmod(fault.index, len(self))
+            raise self.error(row, columns[k], fault.problem) from None
         return {j: values.slice(k * len(self), len(self)) for k, j in enumerate(columns)}
 
     @cached_property
@@ -239,14 +259,6 @@ class Table:
         """The decimal mark that the table as a whole suggests."""
         texts = [cells.head(SAMPLE_ROWS) for cells in self.cells[:64] if cells.dtype == pl.String]
         return (Numerals.of(pl.concat(texts)).evident_mark() if texts else None) or self.usual_mark
-
-    @contextmanager
-    def _located(self, columns: Sequence[int]) -> Iterator[None]:
-        try:
-            yield
-        except CellError as fault:
-            k, row = divmod(fault.index, len(self))
-            raise self.error(row, columns[k], fault.problem) from None
 
 
 def _floats(cells: pl.Series) -> pl.Series:

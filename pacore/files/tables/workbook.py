@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,21 +15,24 @@ import polars as pl
 from pacore.errors import InputError, listing
 from pacore.files.names import name_key
 from pacore.files.options import ReadOptions
-from pacore.files.tables.assembly import assemble, tidy
+from pacore.files.tables.assembly import assemble, tidy, top_rows
 from pacore.files.tables.numbers import looks_like_number
-from pacore.files.tables.outline import SAMPLE_ROWS, find_outline
+from pacore.files.tables.outline import SAMPLE_ROWS, Sought, find_outline
 from pacore.files.tables.source import MAX_BYTES, check_shape, check_size, expansion_limit
 from pacore.files.tables.table import Table
 
 # A sheet is held whole, blank cells included, at some 80 bytes a cell.
 MAX_SHEET_CELLS = 10_000_000
 _ERROR_TYPE = re.compile(rb""" t=["']e["'](?=[^<>]*>)""")
+_UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-def read_workbook(path: Path, content: bytes, options: ReadOptions, names: Collection[str]) -> Table:
+def read_workbook(path: Path, content: bytes, options: ReadOptions, sought: Sought) -> Table:
     try:
         book = fastexcel.read_excel(_errors_as_text(content) if _check_extent(path, content) else content)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            epoch = 1904 if re.search(rb"date1904=.(?:1|true)", archive.read("xl/workbook.xml")) else 1900
         sheet = _choose_sheet(path, book, options.sheet)
         # Text rounds a number to nine decimals, and only a number or a truth value converts to a boolean.
         texts, numbers, numeric = (
@@ -45,16 +48,20 @@ def read_workbook(path: Path, content: bytes, options: ReadOptions, names: Colle
         ) from None
     if not texts:
         raise InputError(f"{path}: sheet {sheet} is empty; choose another with --sheet.")
-    texts = tidy(texts)
-    top = zip(*(column.head(SAMPLE_ROWS).fill_null("") for column in texts), strict=True)
-    outline = find_outline(list(top), names)
+    # A time of day comes with the first date of the workbook's calendar, and 24:00 with the second.
+    texts = [
+        column.str.replace(r"^(?:1900-01-01|1904-01-02) 00:00:00", "24:00:00").str.replace(
+            r"^(?:1899-12-3[01]|1904-01-01) ", ""
+        )
+        for column in tidy(texts)
+    ]
+    outline = find_outline(top_rows(texts), sought)
     cells = [
         _column(*(c[outline.body :] for c in views)) for views in zip(texts, numbers, numeric, strict=True)
     ]
     lines = np.arange(outline.body, len(texts[0])) + 1
-    return replace(
-        assemble(path, outline, cells, lines, options), usual_mark="point", spelling=texts.__getitem__
-    )
+    table = assemble(path, outline, cells, lines, options)
+    return replace(table, usual_mark="point", spelling=texts.__getitem__, epoch=epoch)
 
 
 def _column(texts: pl.Series, numbers: pl.Series, numeric: pl.Series) -> pl.Series:
@@ -90,7 +97,8 @@ def _errors_as_text(content: bytes) -> bytes:
     mended = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(mended, "w") as copy:
         for part in archive.infolist():
-            copy.writestr(part.filename, _ERROR_TYPE.sub(b' t="str"', archive.read(part)))
+            xml = _UNCALCULATED.sub(rb'\1 t="e"><v>#FORMULA NOT CALCULATED</v></c>', archive.read(part))
+            copy.writestr(part.filename, _ERROR_TYPE.sub(b' t="str"', xml))
     return mended.getvalue()
 
 
@@ -114,7 +122,9 @@ def _check_extent(path: Path, content: bytes) -> bool:
                 if "sharedstrings" in part.filename.lower():
                     longest_text = max(longest_text, *map(len, xml.split(b"si>")))
                     continue
-                errors = errors or _ERROR_TYPE.search(xml) is not None
+                errors = errors or bool(
+                    _ERROR_TYPE.search(xml) or (b"</f>" in xml and _UNCALCULATED.search(xml))
+                )
                 text_cells += xml.count(b't="s"')
                 row_tags += xml.count(b"row>") + xml.count(b"row/>")
                 rows = max(rows, row_tags, *map(int, set(re.findall(rb" r=.[A-Za-z]*([0-9]{1,12})", xml))))

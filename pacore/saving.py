@@ -6,8 +6,9 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,32 +26,73 @@ def write_atomically(path: FilePath, content: str | bytes) -> None:
 
     A stream, such as /dev/stdout or a pipe, is added to and never replaced.
     """
-    data = content.encode() if isinstance(content, str) else content
-    with _writing(path):
-        if (descriptor := open_descriptor(path)) is not None:
-            for printed in filter(None, (sys.stdout, sys.stderr)):  # what was printed earlier comes first
-                printed.flush()
-            with open(descriptor, "wb", closefd=False) as stream:
-                stream.write(data)
-        elif is_stream(path):
-            with Path(path).open("ab") as stream:
-                stream.write(data)
-        else:
-            _replace(real_path(path), data)
+    write_together([(path, content)])
 
 
-def _replace(target: Path, data: bytes) -> None:
-    draft = target.parent / f".pacore-{os.urandom(8).hex()}.tmp"
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+def write_together(files: Sequence[tuple[FilePath, str | bytes]], folder: FilePath | None = None) -> None:
+    """Replace all of these files, or leave them all as they were. `folder` is made for them if need be."""
+    with ExitStack() as scraps, ExitStack() as undo:
+        if folder is not None:
+            _make_folder(folder, undo)
+        drafts, streams = [], []
+        for path, content in files:
+            data = content.encode() if isinstance(content, str) else content
+            with _writing(path):
+                if open_descriptor(path) is not None or is_stream(path):
+                    streams.append((path, data))
+                else:
+                    drafts.append((path, _draft(real_path(path), data, undo)))
+        for path, data in streams:
+            with _writing(path):
+                _add_to_stream(path, data)
+        for path, draft in drafts:
+            with _writing(path):
+                target = real_path(path)
+                # A later file may refuse to be replaced, as one that is open in Excel does.
+                earlier = _spare(target, scraps) if len(drafts) > 1 and target.exists() else None
+                if earlier is not None:
+                    shutil.copy2(target, earlier)
+                draft.replace(target)
+                if len(drafts) > 1:
+                    undo.callback(target.unlink if earlier is None else partial(earlier.replace, target))
+        undo.pop_all()
+
+
+def _make_folder(folder: FilePath, undo: ExitStack) -> None:
+    with _writing(folder):
+        for place in reversed([real_path(folder), *real_path(folder).parents]):
+            if not place.is_dir():
+                place.mkdir()
+                undo.callback(place.rmdir)
+
+
+def _spare(target: Path, until: ExitStack) -> Path:
+    """An unused name beside `target`. Its file is removed when `until` closes."""
+    spare = target.parent / f".pacore-{os.urandom(8).hex()}.tmp"
+    until.callback(spare.unlink, missing_ok=True)
+    return spare
+
+
+def _draft(target: Path, data: bytes, until: ExitStack) -> Path:
+    draft = _spare(target, until)
+    with draft.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, draft)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    return draft
+
+
+def _add_to_stream(path: FilePath, data: bytes) -> None:
+    if (descriptor := open_descriptor(path)) is None:
+        with Path(path).open("ab") as stream:
+            stream.write(data)
+        return
+    for printed in filter(None, (sys.stdout, sys.stderr)):  # what was printed earlier comes first
+        printed.flush()
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.write(data)
 
 
 def check_writable(path: FilePath) -> None:

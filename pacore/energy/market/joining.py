@@ -13,7 +13,7 @@ from pacore.energy.market.frames import has_times
 from pacore.energy.market.inputs import Reader, array_hash, by_member, content_hash, numbers
 from pacore.energy.market.intervals import Intervals, Times
 from pacore.energy.market.model import METERS, PRICES, Origin
-from pacore.energy.market.terms import Member
+from pacore.energy.market.terms import Member, enrolled_on
 from pacore.errors import InputError, listing
 from pacore.files import Calendar, Readings, common_step, join_intervals, member_columns, name_key
 
@@ -90,10 +90,7 @@ def _with_own(common: Floats, own: Sequence[float | None]) -> Floats:
 def _enrolled(clock: Times | None, roster: Sequence[Member]) -> Bools:
     if clock is None or not any(member.joined or member.left for member in roster):
         return np.ones((1, 1), dtype=bool)
-    joined = np.array([member.joined or "0001-01-01" for member in roster], dtype="datetime64[D]")
-    left = np.array([member.left or "9999-01-01" for member in roster], dtype="datetime64[D]")
-    days = clock.astype("datetime64[D]")[:, None]
-    return (joined <= days) & (days <= left)
+    return enrolled_on(clock, roster)
 
 
 def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed: bool) -> Inputs:

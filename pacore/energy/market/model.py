@@ -112,10 +112,33 @@ class Market:
     @property
     def labels(self) -> list[str]:
         """Each period's name: its start, or its number."""
-        if self.first is None:
-            return [str(k + 1) for k in range(len(self))]
+        return self.labels_of(self.complete)
+
+    def labels_of(self, periods: Bools) -> list[str]:
+        """The names of these periods of the calendar."""
+        if self.intervals.clock is None:
+            return [str(k + 1) for k in range(periods.sum())]
         unit = {"hour": "m", "month": "M"}.get(self.period, "D")
-        return [str(start) for start in self.first.astype(f"datetime64[{unit}]")]
+        return [str(start) for start in self.calendar.first[periods].astype(f"datetime64[{unit}]")]
+
+    @property
+    def step(self) -> np.timedelta64:
+        """The length of an interval, or 0 if the data have no dates."""
+        return np.timedelta64(self.origin.interval_seconds or 0, "s")
+
+    def period_at(self, times: Times) -> Ints:
+        """The place in the calendar of each of these local times, or -1 if it lies in no period."""
+        places = np.searchsorted(np.maximum.accumulate(self.calendar.first), times, "right") - 1
+        return np.where(times < self.calendar.last[places] + self.step, places, -1)
+
+    @property
+    def days(self) -> Times:
+        """The days whose noon the data span. Two exports that meet at 23:00 then have no day in common."""
+        if (clock := self.intervals.clock) is None:
+            return np.empty(0, dtype="datetime64[D]")
+        days = np.arange(as_day(clock[0]), as_day(clock[-1]) + np.timedelta64(1, "D"))
+        noons = days + np.timedelta64(12, "h")
+        return days[(clock[0] <= noons) & (noons < clock[-1] + self.step) & (self.period_at(noons) >= 0)]
 
     @cached_property
     def offsets(self) -> Ints:
@@ -155,8 +178,8 @@ class Market:
         """The market from the start of one local day to the end of another."""
         if self.intervals.clock is None:
             raise InputError("The data have no dates; give times= to choose among them by date.")
-        low = _day(first or "0001-01-01")
-        high = _day(last or "9999-01-01") + np.timedelta64(1, "D")
+        low = as_day(first or "0001-01-01")
+        high = as_day(last or "9999-01-01") + np.timedelta64(1, "D")
         rows = (low <= self.intervals.clock) & (self.intervals.clock < high)
         if not rows.any():
             start, end = self.intervals.clock[[0, -1]].astype("datetime64[D]")
@@ -267,7 +290,7 @@ def spread(worth: Floats, sell: Floats) -> Floats:
     return np.where((difference < 0) & (difference >= -4 * EPSILON * np.abs(worth)), 0.0, difference)
 
 
-def _day(given: Day) -> np.datetime64:
+def as_day(given: Day) -> np.datetime64:
     try:
         return np.datetime64(str(given)).astype("datetime64[D]")
     except ValueError:

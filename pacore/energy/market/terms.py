@@ -4,7 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pacore.arrays import MAX_VALUE
+import numpy as np
+
+from pacore.arrays import MAX_VALUE, Bools
+from pacore.energy.market.intervals import Times
 from pacore.errors import InputError, check_choice
 from pacore.files import matching_key
 
@@ -68,3 +71,11 @@ class Terms:
         key = matching_key(names)
         known = {key(name): member for name, member in self.members.items()}
         return tuple(known.get(key(name), Member()) for name in names)
+
+
+def enrolled_on(times: Times, roster: Sequence[Member]) -> Bools:
+    """Whether each member has joined and has not left at each local time, as (times, members)."""
+    joined = np.array([member.joined or "0001-01-01" for member in roster], dtype="datetime64[D]")
+    left = np.array([member.left or "9999-01-01" for member in roster], dtype="datetime64[D]")
+    days = times.astype("datetime64[D]")[:, None]
+    return (joined <= days) & (days <= left)

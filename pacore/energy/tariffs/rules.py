@@ -227,7 +227,7 @@ class FittedAffine(GivenShares):
 
     def payoffs(self, sharing: Sharing, cuts: Ints) -> Floats:
         transfers, every = self._of_members(self.transfers, sharing), sharing.intervals
-        due = every.taking_part[:, transfers != 0].all(axis=1) / np.diff(sharing.by_period)[every.periods]
+        due = every.taking_part[:, transfers != 0].all(axis=1) / sharing.full_lengths[every.periods]
         if len(self.transfers) > len(sharing.members):
             due[:] = 0.0
         return super().payoffs(sharing, cuts) + sums_between(due, cuts)[:, None] * transfers

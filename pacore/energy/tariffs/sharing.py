@@ -24,6 +24,9 @@ class Sharing:
         self.members, self.intervals, self.terms = market.members, market.intervals, market.terms
         self.whole = np.array([0, len(self.intervals)])  # the cuts of one run
         self.by_period = np.searchsorted(self.intervals.periods, np.arange(len(market.complete) + 1))
+        self.full_lengths = np.diff(self.by_period)  # of the periods, with the intervals that have no row
+        if (cut := ~market.calendar.whole).any():
+            self.full_lengths[cut] = (market.calendar.last - market.calendar.first)[cut] // market.step + 1
         self.pool = Pool.of(market)
         self.flows = static(self.pool, _keys(market, self.pool)) if self._static else self._freely(self.pool)
 

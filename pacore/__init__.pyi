@@ -6,6 +6,7 @@ from .certificates.a_priori import a_priori as a_priori
 from .certificates.allocation import certify as certify
 from .certificates.certificate import Certificate as Certificate
 from .certificates.checking import check as check
+from .certificates.frontier import frontier as frontier
 from .certificates.verification.comparing import compare as compare
 from .certificates.verification.instability import core_instability as core_instability
 from .certificates.verification.judging import verify as verify
@@ -29,6 +30,9 @@ from .games.summary import Summary as Summary
 from .games.summary import SummaryGame as SummaryGame
 from .games.summary import summarize as summarize
 from .planning import plan as plan
+from .plots.results import plot_core as plot_core
+from .plots.results import plot_frontier as plot_frontier
+from .plots.results import plot_gains as plot_gains
 
 __version__: str
 from .certificates.risk import Bound as Bound

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from pacore import bounds
 from pacore.arrays import Ints, PerAgent
 from pacore.certificates.risk import Confidence
 from pacore.coalitions import indicators
+from pacore.display import Result
 from pacore.games.base import EVERYONE, Game
 from pacore.games.tabulated import sees, tabulated
 from pacore.methods.rules import Rule, rule_for
@@ -17,8 +19,8 @@ from pacore.wording import percent_at_most, table
 _BLOCK = 1 << 16
 
 
-@dataclass(frozen=True)
-class APriori:
+@dataclass(frozen=True, repr=False)
+class APriori(Result):
     """Each risk holds with confidence 1 - beta. None depends on a value, so the least of them may be used.
 
     `theorem_2` is for the whole core, and None unless payoffs are fixed. The others are for the allocation
@@ -32,14 +34,21 @@ class APriori:
     corollary_1: float
     theorem_2: float | None
 
-    def __str__(self) -> str:
+    def _columns(self) -> dict[str, Any]:
         risks = {
             "Pooled": self.pooled,
             "Theorem 3": self.theorem_3,
             "Corollary 1": self.corollary_1,
             "Theorem 2 (whole core)": self.theorem_2,
         }
-        rows = [[name, percent_at_most(risk)] for name, risk in risks.items() if risk is not None]
+        given = {name: risk for name, risk in risks.items() if risk is not None}
+        return {"bound": list(given), "risk": list(given.values())}
+
+    def __repr__(self) -> str:
+        return f"<APriori: pooled={self.pooled!r}, beta={self.beta!r}>"
+
+    def __str__(self) -> str:
+        rows = [[name, percent_at_most(risk)] for name, risk in zip(*self._columns().values(), strict=True)]
         return table(["Bound", f"Risk at β = {self.beta:g}"], rows)
 
 
@@ -54,7 +63,13 @@ def a_priori(
     """The a priori bounds, with each observer's support rank. Shared samples have the one observer "all".
 
     `never_empty` asserts that no draw of samples can empty the core. That saves one dimension for the core
-    method with fixed payoffs, and for no other.
+    method with fixed payoffs, and for no other. The bounds are for independent samples: they look at no value,
+    so they cannot see dependence.
+
+    >>> import pacore
+    >>> game = pacore.SampledGame.shared([[0, 4, 2, 6, 1, 6, 4, 10]] * 500)
+    >>> round(a_priori(game).pooled, 3)
+    0.038
     """
     game, rule = tabulated(game, "An a priori bound"), rule_for(game, rule)
     weights, agents = Confidence.of(game, beta, "paper", beta_split).weights, len(game.agents)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from pacore.arrays import Floats, PerAgent, by_name, per_agent
 from pacore.certificates.certificate import Certificate
+from pacore.certificates.chosen_risk import certified_at
 from pacore.certificates.issuing import issue
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import saved_support
 from pacore.cores.leeway import checked_tolerance
-from pacore.errors import InputError, check_choice
+from pacore.errors import InputError, argument, check_choice, check_probability
 from pacore.games.base import Game
 from pacore.games.sharded import Workers, searched_by
 from pacore.games.summary import refuse_summaries
@@ -32,6 +33,7 @@ def certify(
     bound: Bound | str = "pooled",
     tolerance: float = 0.0,
     *,
+    risk: float | None = None,
     reference: PerAgent | None = None,
     objective: Objective | None = None,
     constraints: Constraints | None = None,
@@ -47,6 +49,8 @@ def certify(
     - `rule`: "fixed", "shares", "affine" or a `Rule`. None is fixed for a constant grand value, else affine.
     - `bound`: "pooled", "paper" for the theorems of Pantazis et al. (2024), or a `Bound`. Under "paper",
       `beta_split` is each agent's weight in β.
+    - `risk`: the risk that you accept. A few samples may then exceed the tolerance, so that it can be lower
+      and no outlier sets the allocation. It goes with the core or zeta method, and is reported as zeta.
     - `reference`: ties go to the allocation nearest to it, by default the equal split. Under the shares and
       affine rules it gives shares. `objective` maps that same vector to a convex CVXPY expression, which is
       minimised first, and `constraints` maps it to CVXPY constraints that it must meet. None of the three
@@ -62,6 +66,13 @@ def certify(
     [2.0, 4.0]
     """
     check_choice("method", method, METHODS)
+    if risk is not None:
+        check_probability("risk", risk)
+        if method not in ("core", "zeta"):
+            raise InputError(
+                f"The {method} method leaves no sample violated, so it takes no {argument('risk')}."
+            )
+        method = "zeta"
     confidence = Confidence.of(game, beta, bound, beta_split, independent)
     tolerance = checked_tolerance(tolerance)
     game, rule = game.canonical(), rule_for(game, rule)
@@ -86,9 +97,16 @@ def certify(
     # With fixed payoffs a table has each coalition's largest value at hand, and needs no workers.
     with searched_by(executor if every_sample_counts or not game.has_table else None, game) as searched:
         terms = rule.terms(searched).steered(point, objective, constraints)
-        supported = solve(terms, method, tolerance, listed)
-        issued = issue(
-            supported, method, rule, rule.dimension(len(game.agents)), confidence, tolerance, following
+        dimension = rule.dimension(len(game.agents))
+
+        def fit(violated: int | None) -> Certificate:
+            # A saved list is of the last fit only.
+            is_saved = following is not None and following.allowed_violations == violated
+            supported = solve(terms, method, tolerance, listed if is_saved else None, violated)
+            return issue(supported, method, rule, dimension, confidence, tolerance, following)
+
+        issued = (
+            fit(None) if risk is None else certified_at(risk, fit, game, dimension, confidence, following)
         )
     chosen = None if point is None else by_name(game.agents, point)
     assumptions = issued.assumptions

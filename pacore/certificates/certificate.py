@@ -98,6 +98,9 @@ class Certificate(Result):
     rule_sentence: str = ""
     rule_settings: dict[str, Any] = field(default_factory=dict)
     bound_settings: dict[str, Any] = field(default_factory=dict)
+    requested_risk: float | None = None
+    allowed_violations: int | None = None  # that the requested risk came to
+    core_zeta: dict[str, float] | None = None  # of a whole ζ-core
     # For a rule that `allocation` and `shares` cannot state:
     parameters: tuple[float, ...] | None = None
     mean_payoffs: dict[str, float] | None = None
@@ -106,6 +109,11 @@ class Certificate(Result):
     def tolerance_reached(self) -> bool:
         """Whether the tolerance is the requested one, rounding aside."""
         return is_as_requested(self.tolerance, self.requested_tolerance, self.rounding)
+
+    @property
+    def risk_reached(self) -> bool:
+        """Whether the risk is within the requested one, if there was one."""
+        return self.requested_risk is None or self.risk <= self.requested_risk
 
     @property
     def is_fixed(self) -> bool:

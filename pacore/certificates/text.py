@@ -49,14 +49,17 @@ def headline(certificate: Certificate, words: Words = PLAIN) -> str:
         return (
             f"These {words.samples} certify nothing: the bound on the risk is 100%. {_more_samples(c, words)}"
         )
-    under = ", whichever allocation in the core is chosen" if c.payoff_ranges else ""
+    core = ("ζ-core" if c.core_zeta else "core") + (" that meets your constraints" if c.constrained else "")
+    under = f", whichever allocation in the {core} is chosen" if c.payoff_ranges else ""
     return promise(c.risk, c.beta, gain_limit(c.tolerance, c.requested_tolerance, c.rounding), words, under)
 
 
 def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
     """What the reader must know beside the headline."""
     c, said = certificate, []
-    if c.samples_needed is not None and c.risk < 1:
+    if not c.risk_reached and c.risk < 1:
+        said.append(f"The risk that you asked for is out of reach. {_more_samples(c, words)}")
+    elif c.samples_needed is not None and c.risk < 1:
         said.append(f"That is a weak promise. {_more_samples(c, words)}")
     if not c.tolerance_reached:
         rule = f"{c.rule} rule within your constraints" if c.constrained else f"{c.rule} rule"
@@ -65,6 +68,9 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
                 "That tolerance rests on a bound for all groups at once, in which members may join in part. "
                 "The least that real groups allow may be lower."
             )
+        elif c.requested_risk is not None:
+            if c.requested_tolerance:
+                said.append(f"At this risk, the tolerance of {c.requested_tolerance:g} is out of reach.")
         elif c.requested_tolerance:
             said.append(
                 f"The tolerance of {c.requested_tolerance:g} that you asked for is out of reach: no {rule} "
@@ -93,6 +99,12 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
             f"Some group may gain more than the tolerance in {c.zeta.violations:,} of the {words.samples} "
             f"seen. The gains beyond it add up to at most {at_most(c.zeta.total)}."
         )
+    elif c.zeta is not None and c.requested_risk is not None:
+        if c.zeta.violations:
+            said.append(
+                f"Some group gains more than the tolerance in {c.zeta.violations:,} of the {words.samples} "
+                f"seen, by up to {at_most(max(c.zeta.largest.values()))}. The risk pays for those."
+            )
     elif c.zeta is not None:
         much = f" more than {c.requested_tolerance:g}" if c.requested_tolerance else ""
         said.append(
@@ -182,4 +194,5 @@ def _more_samples(c: Certificate, words: Words) -> str:
         return f"More {words.samples} would not be enough.{cure}"
     each = f" per {words.agent}" if c.sampling == "private" else ""
     about = "at least" if c.method == "whole-core" else "about"
-    return f"A risk of {USEFUL_RISK:.0%} would take {about} {c.samples_needed:,} {words.samples}{each}."
+    target = f"{100 * (c.requested_risk or USEFUL_RISK):g}%"
+    return f"A risk of {target} would take {about} {c.samples_needed:,} {words.samples}{each}."

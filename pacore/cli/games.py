@@ -88,6 +88,15 @@ class _Reading:
 GameOptions = Annotated[_Reading, Group(_Reading)]
 
 
+def _zeta(given: str | None, reading: _Reading, game: "Game") -> "float | Floats":
+    try:
+        return float(given or 0)
+    except ValueError:
+        numbers = reading.numbers(Path(str(given)), game)
+        assert numbers is not None
+        return numbers
+
+
 @commands.command()
 @grouped
 def certify(
@@ -98,9 +107,15 @@ def certify(
     beta: BetaOption = 1e-6,
     bound: BoundOption = "pooled",
     tolerance: ToleranceOption = 0.0,
+    risk: Annotated[
+        float | None, typer.Option(help="The risk that you accept, such as 0.05, for a lower tolerance.")
+    ] = None,
     whole_core: Annotated[
         bool, typer.Option("--whole-core", help="One bound for every allocation in the scenario core.")
     ] = False,
+    zeta: Annotated[
+        str | None, typer.Option(metavar="NUMBER|FILE", help="With --whole-core: the ζ-core, for this ζ.")
+    ] = None,
     compression: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="coordinated, argmax, distributed, nonnegative or feasibility."),
@@ -121,17 +136,23 @@ def certify(
     """Choose an allocation, and bound how often a group would leave it."""
     import pacore
 
-    keep_inputs([*files, reference, beta_split], [out, report])
-    if whole_core and (method != "core" or rule not in (None, "fixed") or tolerance or reference):
+    keep_inputs([*files, reference, beta_split, zeta], [out, report])
+    if whole_core and (method != "core" or rule not in (None, "fixed") or tolerance or reference or risk):
         raise InputError("--whole-core covers every fixed allocation; drop the options that choose one.")
-    if compression and not whole_core:
-        raise InputError("--compression applies to the whole core only; add --whole-core.")
+    if (compression or zeta) and not whole_core:
+        raise InputError("--compression and --zeta apply to the whole core only; add --whole-core.")
     game = reading.game(files)
     point, split = reading.numbers(reference, game), reading.numbers(beta_split, game)
     with time_limit(seconds), workers(processes, scheduler) as executor:
         if whole_core:
             certificate = pacore.certify_core(
-                game, beta, bound, compression=compression, beta_split=split, independent=independent
+                game,
+                beta,
+                bound,
+                zeta=_zeta(zeta, reading, game),
+                compression=compression,
+                beta_split=split,
+                independent=independent,
             )
         else:
             certificate = pacore.certify(
@@ -141,6 +162,7 @@ def certify(
                 beta,
                 bound,
                 tolerance,
+                risk=risk,
                 reference=point,
                 beta_split=split,
                 independent=independent,

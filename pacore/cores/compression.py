@@ -1,5 +1,6 @@
 """Compressions: samples that give the same scenario core as all of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,13 +67,12 @@ def compress(game: Game, method: str | None = None, *, constraints: Constraints 
     (array([0, 1]), array([1]))
     """
     game, tolerance = tabulated(game, "A compression"), 0.0
-    few = len(game.agents) <= MAX_COORDINATED_AGENTS
     if method is None:
-        method = "feasibility" if constraints is not None else "coordinated" if few else "argmax"
+        method = default_method(game) if constraints is None else "feasibility"
     check_choice("compression", method, METHODS)
     if constraints is not None and method != "feasibility":
         raise InputError(f"The {method} compression takes no constraints; use the feasibility compression.")
-    if method == "coordinated" and not few:
+    if method == "coordinated" and len(game.agents) > MAX_COORDINATED_AGENTS:
         raise InputError(
             f"The coordinated compression takes up to {MAX_COORDINATED_AGENTS} agents; use argmax."
         )
@@ -84,7 +84,31 @@ def compress(game: Game, method: str | None = None, *, constraints: Constraints 
         samples, tolerance = _coordinated(game, polytope)
     else:
         samples = game.sources(game.uncertain)
-    samples = np.unique(samples)
+    return _compression(game, method, np.unique(samples), tolerance)
+
+
+def default_method(game: Game) -> str:
+    return "coordinated" if len(game.agents) <= MAX_COORDINATED_AGENTS else "argmax"
+
+
+def confirmed(game: TabulatedGame, method: str, listed: Ints) -> Compression | None:
+    """These samples as a compression, if they can be shown to give the same core.
+
+    Under ties several lists do, and which one `compress` finds can depend on the order of the agents.
+    """
+    attained = np.isin(np.arange(len(game.envelope)), game.certain)
+    for sample in listed.tolist():
+        attained |= game.profits(sample) == game.envelope
+    if attained[game.uncertain].all():
+        return _compression(game, method, listed, 0.0)
+    if method != "coordinated" or (polytope := ScenarioCore(game).polytope).empty:
+        return None
+    faces = _Faces(polytope)
+    tolerance = faces.tolerance(attained[faces.masks])
+    return _compression(game, method, listed, tolerance) if tolerance <= 2 * faces.margin else None
+
+
+def _compression(game: Game, method: str, samples: Ints, tolerance: float) -> Compression:
     labels = tuple(map(game.label, samples.tolist()))
     return Compression(method, frozen(samples), game.held(samples), tolerance, labels)
 
@@ -111,35 +135,44 @@ def _can_be_tight(game: TabulatedGame, observer: int) -> Bools:
     return maxima >= of_parts
 
 
+class _Faces:
+    """The rows that touch a core. A flat core needs some that are no facets."""
+
+    def __init__(self, polytope: Polytope) -> None:
+        self.margin = rounding(np.abs(polytope.ranges).max(axis=0))
+        self.masks = _touching(polytope, 1e3 * self.margin)
+        self.floors, self._model = polytope.floors[self.masks], CoreLP(polytope.floors, self.masks)
+        self._model.set_total(max(polytope.grand, polytope.least_total))
+
+    def shortfalls(self, held: Bools, asked: Bools) -> Iterator[float]:
+        """By how much the asked rows can be broken while the held ones are met."""
+        model = self._model
+        model.lp.set_row_bounds(model.rows, np.where(held, self.floors, -np.inf))
+        for mask, floor in zip(self.masks[asked], self.floors[asked], strict=True):
+            found = model.minimise(indicators(mask, model.agents))
+            yield floor - found.objective if found.status is Status.OPTIMAL else np.inf
+
+    def tolerance(self, held: Bools) -> float:
+        return float(max([0.0, *(each + self.margin for each in self.shortfalls(held, ~held))]))
+
+
 def _coordinated(game: TabulatedGame, polytope: Polytope) -> tuple[Ints, float]:
-    """Drop samples in turn while the rows that only they attain are implied by the rest.
-
-    A flat core needs rows that are no facets, so every row that touches the core starts in the model.
-    """
-    floors, margin = polytope.floors, rounding(np.abs(polytope.ranges).max(axis=0))
-    masks = _touching(polytope, 1e3 * margin)
-    sources = game.sources(masks)
+    """Drop samples in turn while the rows that only they attain are implied by the rest."""
+    faces = _Faces(polytope)
+    sources = game.sources(faces.masks)
     listed = np.setdiff1d(sources, [NO_SAMPLE])
-    attains = {sample: game.profits(sample)[masks] == floors[masks] for sample in listed.tolist()}
+    attains = {sample: game.profits(sample)[faces.masks] == faces.floors for sample in listed.tolist()}
     holders = sum(attains.values(), start=(sources == NO_SAMPLE).astype(np.int64))
-    model = CoreLP(floors, masks)
-    model.set_total(max(polytope.grand, polytope.least_total))
-
-    def shortfall(mask: int) -> float:
-        found = model.minimise(indicators(mask, polytope.agents))
-        return floors[mask] - found.objective if found.status is Status.OPTIMAL else np.inf
-
     with track("Compressing the core", len(listed)) as advance:
         for sample in listed.tolist():
             others = holders - attains[sample]
-            model.lp.set_row_bounds(model.rows, np.where(others > 0, floors[masks], -np.inf))
-            if all(shortfall(mask) <= margin for mask in masks[(others == 0) & attains[sample]]):
+            if all(
+                each <= faces.margin for each in faces.shortfalls(others > 0, (others == 0) & attains[sample])
+            ):
                 holders = others
                 del attains[sample]
             advance(1)
-    model.lp.set_row_bounds(model.rows, np.where(holders > 0, floors[masks], -np.inf))
-    tolerance = max([0.0, *(shortfall(mask) + margin for mask in masks[holders == 0])])
-    return np.array(list(attains), dtype=np.int64), float(tolerance)
+    return np.array(list(attains), dtype=np.int64), faces.tolerance(holders > 0)
 
 
 def _touching(polytope: Polytope, margin: float) -> Ints:

@@ -13,6 +13,7 @@ import numpy as np
 from pacore.arrays import Floats, Ints
 from pacore.coalitions import indicators
 from pacore.cores.polytope import rationality
+from pacore.cores.scenario import ScenarioCore
 from pacore.errors import InputError, SolverError, check_choice
 from pacore.games.base import EVERYONE, Game
 from pacore.games.declarations import positions_in
@@ -91,6 +92,28 @@ def kept_by(game: TabulatedGame, observer: int, constraints: Constraints | None)
                 kept.add(sample)
             advance(1)
     return np.array(sorted(kept), dtype=np.int64)
+
+
+def ranges_within(core: ScenarioCore, constraints: Constraints) -> dict[str, tuple[float, float]]:
+    """Each agent's least and greatest amount in the part of a core that meets the constraints."""
+    game, refusal = core.game, "No allocation of the core meets the constraints; loosen them."
+    if core.empty:
+        raise InputError(refusal)
+    low, high = core.polytope.ranges
+    step, direction = cp.Variable(len(low)), cp.Parameter(len(low))
+    x = game.sign * (low + (float((high - low).max()) or 1.0) * step)
+    problem = cp.Problem(
+        cp.Minimize(direction @ step), [*core.constraints(x), *side_constraints(constraints, x)]
+    )
+    ranges = {}
+    for name, axis in zip(game.agents, np.eye(len(low)), strict=True):
+        ends = []
+        for direction.value in (axis, -axis):
+            if solve_model(problem).status is not Status.OPTIMAL:
+                raise InputError(refusal)
+            ends.append(float(axis @ x.value))
+        ranges[name] = min(ends), max(ends)
+    return ranges
 
 
 def side_constraints(constraints: Constraints | None, x: cp.Expression) -> list[cp.Constraint]:

@@ -26,6 +26,12 @@ def read_game(
     """A table, a .npy file, a folder with one NAME.npy per agent, a saved game or the agents' summaries.
 
     The keywords are those of `SampledGame`. A saved game keeps its own, and takes these in addition.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "values.csv").write_text("A,B,A+B\\n1,2,5\\n")
+    ...     read_game(Path(folder, "values.csv"))
+    <SampledGame: 2 agents, 1 shared samples of profits>
     """
     if odd := [each for each in (path, *more_paths) if not isinstance(each, str | PathLike)]:
         raise InputError(

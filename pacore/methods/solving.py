@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from pacore.arrays import Ints
+from pacore.errors import InputError
 from pacore.games.base import Rows
 from pacore.methods.core import CoreProgramme
 from pacore.methods.decision import Supported
@@ -14,8 +15,20 @@ from pacore.methods.terms import Terms
 from pacore.methods.zeta import solve_zeta
 
 
-def solve(terms: Terms, method: str, tolerance: float, listed: Ints | None = None) -> Supported:
-    """The decision of the core, least-core or zeta method. `listed` is a support list to verify and keep."""
+def solve(
+    terms: Terms, method: str, tolerance: float, listed: Ints | None = None, violated: int | None = None
+) -> Supported:
+    """The decision of the core, least-core or zeta method. `listed` is a support list to verify and keep.
+
+    With `violated`, zeta raises its level until no more samples than that exceed it.
+    """
+    if violated is not None:
+        if terms.curved or (terms.game.fractional and len(terms.target) > 1):
+            raise InputError(
+                "A chosen risk needs linear constraints, and a game whose coalitions are searched exactly. "
+                "Use the zeta method at a tolerance of your choice."
+            )
+        return solve_zeta(terms, tolerance, listed, violated)
     game, zeta = terms.game, method == "zeta"
     # The empty coalition is a fractional one, so there the least core is the core.
     floor = -np.inf if method == "least-core" and tolerance == 0 and not game.fractional else tolerance

@@ -3,6 +3,9 @@
 Near the optimum most slacks are 0 or one row's excess, and so linear in θ. Such samples are folded into the
 objective, and the LP holds only those near a kink (after Portnoy and Koenker 1997). Folding can only lower
 the objective, so a solution at which every fold is exact is optimal.
+
+For a chosen risk the level t is a variable too, and the objective is (m + 1/2) t + Σ ζ_k. At most m samples
+are then violated: were there more, a higher t would save more than it costs.
 """
 
 import cvxpy as cp
@@ -11,7 +14,7 @@ import numpy as np
 from pacore.arrays import Bools, Floats, Ints
 from pacore.games.base import Rows
 from pacore.methods.decision import Decision, Supported
-from pacore.methods.locating import leading, rough_optimum
+from pacore.methods.locating import leading, lifted, rough_optimum
 from pacore.methods.programme import LinearProgramme, with_slack
 from pacore.methods.support import solve_with_support
 from pacore.methods.terms import Terms
@@ -30,19 +33,32 @@ _WORTH_FOLDING = 300
 _OUTSIDE = -1  # the LP position of a folded sample's rows and slack
 
 
-def solve_zeta(terms: Terms, floor: float, listed: Ints | None = None) -> Supported:
-    centre, rows = None, None
+# Several levels can be optimal at a price of exactly m + 1/2. An irrational hair above it picks the least.
+_HAIR = 1e-5 * 2**0.5
+
+
+def solve_zeta(
+    terms: Terms, floor: float, listed: Ints | None = None, violated: int | None = None
+) -> Supported:
+    """With `violated` as m, the level may rise above the floor."""
+    centre, rows, price = None, None, None if violated is None else violated + 0.5 + _HAIR
     if len(terms.game.every_sample) > _WORTH_FOLDING:
-        centre, rows = rough_optimum(terms, floor)
+        centre, rows = rough_optimum(terms, floor, price)
     return solve_with_support(
-        terms.game, lambda first: ZetaProgramme(terms, floor, first, centre), rows, listed
+        terms.game, lambda first: ZetaProgramme(terms, floor, first, centre, price), rows, listed
     )
 
 
 class ZetaProgramme(LinearProgramme):
-    """Samples are folded as they stand at `centre`; with None, none is. A sample with no row has no slack."""
+    """Samples are folded as they stand at `centre`; with None, none is. A sample with no row has no slack.
 
-    def __init__(self, terms: Terms, floor: float, rows: Rows, centre: Floats | None) -> None:
+    With a `price`, the level may be lifted. The lift then follows θ, in `centre` and in the LP's columns.
+    """
+
+    def __init__(
+        self, terms: Terms, floor: float, rows: Rows, centre: Floats | None, price: float | None
+    ) -> None:
+        self._price, self._size = price, len(terms.target)
         self._centre, self._intake = centre, _SAMPLES_PER_PARAMETER * len(terms.target)
         self._slack_columns = np.full(len(terms.game.every_sample), _OUTSIDE)
         super().__init__(terms, floor, rows)
@@ -51,15 +67,21 @@ class ZetaProgramme(LinearProgramme):
     def batch(self) -> int:
         return len(self.terms.game.every_sample)
 
+    @property
+    def _lifted(self) -> Floats:
+        return lifted(self._matrix, self._price)
+
     def _state_model(self) -> None:
         _, by_margin = self._folds(np.ones(len(self.rows), dtype=np.bool_), self.floor)
         inside = np.isin(self.rows.samples, by_margin if self._centre is None else by_margin[: self._intake])
         samples, owners = np.unique(self.rows.samples[inside], return_inverse=True)
-        parameters, zeta = cp.Variable(len(self.terms.target)), cp.Variable(len(samples), nonneg=True)
-        no_group_gains_more = self._matrix[inside] @ parameters + zeta[owners] >= self._sides[inside]
-        efficient = constraints_of(self.terms.domain, parameters)
+        parameters, zeta = cp.Variable(self._lifted.shape[1]), cp.Variable(len(samples), nonneg=True)
+        no_group_gains_more = self._lifted[inside] @ parameters + zeta[owners] >= self._sides[inside]
+        efficient = constraints_of(self.terms.domain, parameters[: self._size])
         model = linear_model(cp.Problem(cp.Minimize(cp.sum(zeta)), [no_group_gains_more, *efficient]))
         self._lp, self._columns = HotLP(model.program), model.columns(parameters)
+        if self._price is not None:
+            self._lp.set_bounds(self._columns[-1:], 0.0)
         self._domain_rows = np.concatenate([model.rows(constraint) for constraint in efficient])
         self._positions = np.full(len(self.rows), _OUTSIDE)
         self._positions[inside], self._slack_columns[samples] = (
@@ -76,7 +98,7 @@ class ZetaProgramme(LinearProgramme):
             self._slack_columns[samples] = self._lp.add_columns(np.ones(len(samples)), 0.0)
         slacks = self._slack_columns[self.rows.samples]
         if (new := (self._positions == _OUTSIDE) & (slacks != _OUTSIDE)).any():
-            matrix = with_slack(self._matrix[new], self._columns, slacks[new], len(self._lp.program.cost))
+            matrix = with_slack(self._lifted[new], self._columns, slacks[new], len(self._lp.program.cost))
             self._positions[new] = self._lp.add_rows(matrix, self._sides[new])
 
     def _folds(self, kept: Bools, aim: float) -> tuple[Ints, Ints]:
@@ -86,7 +108,7 @@ class ZetaProgramme(LinearProgramme):
         samples, starts = np.unique(self.rows.samples[outside], return_index=True)
         if self._centre is None or not len(samples):
             return outside[:0], samples
-        excess = self._sides[outside] - aim - self._matrix[outside] @ self._centre
+        excess = self._sides[outside] - aim - self._lifted[outside] @ self._centre
         tops = leading(starts, excess)
         first, excess[tops] = excess[tops], -np.inf
         margin = np.minimum(
@@ -105,12 +127,13 @@ class ZetaProgramme(LinearProgramme):
                 self._positions[inside], np.where(kept, self._sides - aim, -np.inf)[inside]
             )
             cost = np.ones(len(self._lp.program.cost))
-            cost[self._columns] = -self._matrix[leads].sum(axis=0)
+            cost[self._columns] = -self._lifted[leads].sum(axis=0)
+            cost[self._columns[self._size :]] += self._price or 0.0
             self._lp.set_cost(cost)
             solution = self._lp.solve()
             wrong = by_margin
             if solution.status is not Status.UNBOUNDED or not len(by_margin):
-                excess = self._sides - aim - self._matrix @ solution.optimal().x[self._columns]
+                excess = self._sides - aim - self._lifted @ solution.optimal().x[self._columns]
                 folded = np.zeros(len(self._slack_columns))
                 folded[self.rows.samples[leads]] = excess[leads]
                 understated = kept & ~inside & (np.maximum(excess, 0) > folded[self.rows.samples])
@@ -123,7 +146,9 @@ class ZetaProgramme(LinearProgramme):
 
     def _solve(self, kept: Bools, aim: float) -> tuple[Decision, bool]:
         solution, duals = self._minimise(kept, aim)
-        rows, vertex = self.rows[kept], solution.x[self._columns]
+        rows, (vertex, lift) = self.rows[kept], np.split(solution.x[self._columns], [self._size])
+        aim += float(lift.sum())
+        floor = max(self.floor, aim)
         face = self._optimal_face(
             rows.samples, self._matrix[kept], self._sides[kept] - aim, duals[kept], vertex
         )
@@ -132,9 +157,9 @@ class ZetaProgramme(LinearProgramme):
         payout, samples = self.terms.payout(parameters), self.terms.game.every_sample
         excess = np.full(len(samples), -np.inf)
         np.maximum.at(excess, rows.samples, payout.excess(rows))
-        rounding = payout.rounding(rows.samples, self.floor)
-        violated = excess > self.floor + 4 * rounding
-        level = max(self.floor, float(excess[~violated].max(initial=-np.inf)) + rounding)
+        rounding = payout.rounding(rows.samples, floor)
+        violated = excess > floor + 4 * rounding
+        level = max(floor, float(excess[~violated].max(initial=-np.inf)) + rounding)
         slack = np.zeros(len(samples))
         slack[violated] = excess[violated] - level + 4 * payout.error(samples[violated], excess[violated])
         return Decision(parameters, payout, level, rounding, slack), level < self.floor + rounding / 2

@@ -16,8 +16,9 @@ from pacore.energy.rules import STABLE
 from pacore.energy.scope import ALL_YEAR, Scope
 from pacore.pages import Block, Bullets, Chart, Facts, Key, Page, Section, Table, Text
 from pacore.pages.charts import BLUE, GREY, ORANGE, PALE_BLUE, Series, bars
+from pacore.plots.triangle import Core
 from pacore.reports import parts
-from pacore.reports.core import Core, core_blocks
+from pacore.reports.core import core_blocks
 from pacore.reports.gains import Axis, gains_chart
 from pacore.wording import at_most, percent_at_most
 

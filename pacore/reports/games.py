@@ -18,8 +18,9 @@ from pacore.games.summary import SummaryGame
 from pacore.methods.decision import Payout
 from pacore.pages import Block, Chart, Key, Page, Section, Table, Text
 from pacore.pages.charts import BLUE, Limits, Series, bars
+from pacore.plots.triangle import Core
 from pacore.reports import parts
-from pacore.reports.core import Core, core_blocks
+from pacore.reports.core import core_blocks
 from pacore.reports.gains import Axis, gains_chart
 from pacore.wording import at_most
 

@@ -107,3 +107,29 @@ def test_a_cores_instability_follows_the_agents_names_and_needs_fresh_samples():
     for wrong, message in ((seen, "give fresh ones"), (game_of([world.rows], grand_value=9), "grand_value=")):
         with pytest.raises(pacore.InputError, match=message):
             pacore.core_instability(seen, wrong)
+
+
+@WORLDS
+def test_a_chosen_risk_is_kept_and_used(private, shift):
+    world = World(private, shift, room=0.8)
+    found = [pacore.certify(world.draw(150), risk=0.25, beta=BETA) for _ in range(15)]
+    assert world.covers(found) and max(each.risk for each in found) <= 0.25
+    assert min(each.zeta.violations for each in found) > 10
+
+
+@WORLDS
+def test_a_whole_zeta_core_is_covered_even_if_zeta_comes_from_the_samples(private, shift):
+    world, found = World(private, shift, room=0.85), []
+    for game in (world.draw(60) for _ in range(10)):
+        found.append(pacore.certify_core(game, BETA, zeta=pacore.certify(game).tolerance + 0.01))
+    assert world.covers(found, [world.risk_of_ranges(each.payoff_ranges, each.tolerance) for each in found])
+
+
+@WORLDS
+def test_the_part_of_a_core_within_side_constraints_is_covered(private, shift):
+    world = World(private, shift, room=1.02)
+    floors = world.rows[:, [1, 2, 4]].max(axis=0) - [0, 1, 1]
+    options = {"constraints": lambda x: [x >= floors], "compression": "feasibility"}
+    found = [pacore.certify_core(world.draw(40), BETA, **options) for _ in range(4)]
+    assert all(each.payoff_ranges["1"][0] == pytest.approx(floors[0], abs=1e-7) for each in found)
+    assert world.covers(found, [world.risk_of_ranges(each.payoff_ranges, each.tolerance) for each in found])

@@ -63,8 +63,8 @@ def a_priori(
     """The a priori bounds, with each observer's support rank. Shared samples have the one observer "all".
 
     `never_empty` asserts that no draw of samples can empty the core. That saves one dimension for the core
-    method with fixed payoffs, and for no other. The bounds are for independent samples: they look at no value,
-    so they cannot see dependence.
+    method with fixed payoffs, and for no other. The bounds look at no value, so they cannot see
+    dependence, and are for independent samples only.
 
     >>> import pacore
     >>> game = pacore.SampledGame.shared([[0, 4, 2, 6, 1, 6, 4, 10]] * 500)

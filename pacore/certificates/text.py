@@ -123,8 +123,10 @@ def payment_table(certificate: Certificate, words: Words = PLAIN) -> tuple[list[
             columns["Fixed part"] = [amount(x) for x in c.allocation]
     columns[verb if c.is_fixed else f"{verb} on average"] = [amount(x) for x in c.average]
     if c.payoff_ranges:
-        for end, title in enumerate(("Least in core", "Most in core")):
-            columns[title] = [amount(c.payoff_ranges[name][end]) for name in c.agents]
+        for end, title in enumerate(("Least", "Most")):
+            columns[f"{title} in {'ζ-core' if c.core_zeta else 'core'}"] = [
+                amount(c.payoff_ranges[name][end]) for name in c.agents
+            ]
     if c.zeta is not None and c.sampling == "private":
         columns["Largest ζ"] = [amount(c.zeta.largest[name]) for name in c.agents]
         columns["Part of instability"] = [f"{c.zeta.share[name]:.1%}" for name in c.agents]

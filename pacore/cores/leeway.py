@@ -1,7 +1,8 @@
 """What is forgiven in someone else's numbers, which may be typed, rounded or a solver's.
 
-Both allowances are parts of the game's scale: the largest |b(S) - Σ_{i in S} b({i})|, the grand coalition
-included. A constant added to an agent's values does not change it.
+Both allowances are parts of the game's scale: the most by which any b(S) exceeds the sum of its members'
+b({i}), or by which the grand value differs from that sum. A constant added to an agent's values does not
+change the scale, and nor does a hopeless coalition, such as one marked with -1e9.
 """
 
 import math
@@ -77,5 +78,5 @@ def _scale(game: Game) -> float:
     for block, high in zip(
         game.envelope.reshape(-1, len(low)), subset_sums(alone[_BLOCK_BITS:]), strict=True
     ):
-        scale = float(np.abs(block - low - high).max(initial=scale, where=block > -np.inf))
+        scale = max(scale, float((block - low).max() - high))
     return scale

@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.coalitions import check_table_size, label, split_label
+from pacore.coalitions import label, split_label
 from pacore.errors import InputError, listing
 
 Coalitions = Iterable[str | Iterable[object]]  # each as "A+B" or as ("A", "B")
 Allowed = Coalitions | Callable[[tuple[Any, ...]], bool] | None
+
+# All other coalitions are then listed as forbidden, in the game and in its certificates.
+MAX_ALLOWING_AGENTS = 16
 
 
 def declared_masks(
@@ -26,7 +29,11 @@ def declared_masks(
     if alone := [label(mask, agents) for mask in sorted(banned) if mask.bit_count() == 1]:
         raise InputError(f"An agent can always leave alone, so {listing(alone)} cannot be forbidden.")
     if allowed is not None:
-        check_table_size(len(agents))
+        if len(agents) > MAX_ALLOWING_AGENTS:
+            raise InputError(
+                f"A table takes a list of allowed coalitions for up to {MAX_ALLOWING_AGENTS} agents, not "
+                f"{len(agents)}. An OracleGame or ModelGame takes one for any number."
+            )
         groups = (mask for mask in range(1, 2 ** len(agents) - 1) if mask.bit_count() > 1)
         if callable(allowed):
             banned |= {

@@ -7,7 +7,7 @@ from pacore.errors import InputError, listing
 from pacore.files import ReadOptions, read_samples
 from pacore.files.options import DEFAULTS
 from pacore.games.archive import is_archive, load_archive
-from pacore.games.declarations import Allowed, Coalitions, listed
+from pacore.games.declarations import Allowed, Coalitions, declared_masks, listed
 from pacore.games.sampled import SampledGame
 from pacore.games.summary import Summary, SummaryGame, summarize
 from pacore.saving import FilePath
@@ -47,13 +47,17 @@ def read_game(
                 f"Several files must all be summaries, and {listing(tables)} is not one. Put all samples "
                 "in one table with an observer column, or run `pacore summarize` on each agent's file."
             )
+        forbidden = listed(forbidden)
+        allowed = allowed if allowed is None or callable(allowed) else listed(allowed)
         if is_archive(path):
             values, saved = load_archive(path)
             agents, private, cost = saved.agents, saved.private, cost or saved.cost
             grand_value = saved.grand_value if grand_value is None else grand_value
-            certain, forbidden = [*saved.certain, *listed(certain)], [*saved.forbidden, *listed(forbidden)]
+            certain, forbidden = [*saved.certain, *listed(certain)], [*saved.forbidden, *forbidden]
         else:
-            file = read_samples(path, options)
+            file = read_samples(
+                path, options, excused=lambda names: declared_masks((), forbidden, allowed, names)[1]
+            )
             values, agents, private = list(file.values), file.agents, file.private
         try:
             return SampledGame(

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from pacore.arrays import MAX_VALUE, Floats, Ints
-from pacore.coalitions import Agents, agent_count, agent_names, indicators
+from pacore.coalitions import Agents, agent_count, agent_names, indicators, label
+from pacore.display import Result
 from pacore.errors import InputError, listing
 from pacore.games.base import Rows
 from pacore.games.dependence import block_length
@@ -26,8 +27,8 @@ FORMAT = 2
 MAX_SUMMARY_AGENTS = 24
 
 
-@dataclass(frozen=True)
-class Summary:
+@dataclass(frozen=True, repr=False)
+class Summary(Result):
     """One agent's b_i and K_i, with opaque ids of the samples that attain b_i.
 
     `extremes` and `ids` run over the proper coalitions that contain her, in bitmask order. `extremes` holds
@@ -67,6 +68,17 @@ class Summary:
     @classmethod
     def load(cls, path: FilePath) -> Self:
         return validated(cls, load_document(path, "summary", FORMAT), path)
+
+    def _columns(self) -> dict[str, Any]:
+        masks = _own_masks(self.agents.index(self.agent), len(self.agents))
+        return {
+            "coalition": [label(mask, self.agents) for mask in masks],
+            "extreme": self.extremes,
+            "id": self.ids,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Summary of {self.agent!r}: {self.samples:,} samples, {len(self.ids):,} coalitions>"
 
     def __str__(self) -> str:
         kept = "smallest cost" if self.cost else "largest value"

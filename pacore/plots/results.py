@@ -40,12 +40,12 @@ def plot_core(core: ScenarioCore | Game, allocations: Any = None, *, ax: Axes | 
     else:
         low, high = np.array(list(core.payoff_ranges().values())).T
         ax, names = _axes(ax), [label(name, 24) for name in game.agents]
+        ax.use_sticky_edges = False
         ax.barh(range(len(names)), high - low, 0.5, low, color=CORE_COLOUR, edgecolor=BLUE, label="The core")
         for (name, point), marker in zip(points.items(), cycle(MARKERS.values()), strict=False):
             ax.plot(point, range(len(names)), marker, color=INK, fillstyle="none", label=label(name, 36))
         ax.set_yticks(range(len(names)), names)
         ax.set(xlabel="Pays" if game.cost else "Receives", ylim=(len(names) - 0.5, -0.5))
-        ax.use_sticky_edges = False
     name = "The ζ-core" if core.zeta.any() else "The scenario core"
     ax.set_title(f"{name} is empty" if core.empty else name)
     ax.legend(fontsize="small")

@@ -75,6 +75,12 @@ def test_verify_and_contains_forgive_the_same_rounding(allocation, passes, shift
         assert ("spread evenly" in str(found)) == (abs(np.sum(given) - 9 - 3 * shift) > 1e-8)
 
 
+def test_a_hopeless_coalition_buys_no_leeway():
+    rows = ROWS.copy()
+    rows[:, 6] = -1e9
+    assert not any(pacore.verify(game_of([rows]), x).passed for x in ([4, 2.99, 2.01], [4, 4, 2]))
+
+
 def test_rounded_shares_are_made_to_add_up():
     found = pacore.verify(game_of(random_tables(1, agents=3, varying=True)), None, [0.3333] * 3)
     assert found.efficient and not any(found.allocation.values())

@@ -205,3 +205,30 @@ def test_a_message_carries_no_control_characters(cli, tmp_path):
     run = cli("summarize", tmp_path / "game.csv", "--agent", "C")
     assert run.status == 2
     assert "\x1b" not in run.err
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "A,B,C,A+B,A+B+C\n1,1,1,7,9\n1,2,1,6,9\n",
+        "A,B,C,A+B,A+C,B+C,A+B+C\n1,1,1,7,,99,9\n1,2,1,6,,,9\n",
+        "sample,coalition,value\n1,A,1\n1,B,1\n1,C,1\n1,A+B,7\n1,A+B+C,9\n1,A+C,\n",
+    ],
+)
+@pytest.mark.parametrize("declared", [["--allowed", "B+A"], ["--forbidden", "A+C", "--forbidden", "C+B"]])
+def test_coalitions_that_cannot_form_need_no_values(table, declared, cli, tmp_path):
+    (path := tmp_path / "game.csv").write_text(table)
+    assert cli("certify", path).status == 2
+    found = cli("certify", path, *declared, "--certain", "A", "--json", "--out", tmp_path / "made.json").json
+    assert found["allocation"] == pytest.approx({"A": 3.5, "B": 3.5, "C": 2})
+    assert found["options"]["certain"] == [["A"]]
+    assert cli("check", tmp_path / "made.json", path).status == 0
+    verified = ("verify", path, *declared, "--allocation", tmp_path / "made.json", "--method")
+    assert (cli(*verified, "core").status, cli(*verified, "nucleolus").status) == (0, 1)
+
+
+def test_a_message_spells_an_option_as_its_reader_would(cli, tmp_path):
+    (path := tmp_path / "game.csv").write_text("A,B\n1,1\n")
+    assert "with --grand-value" in cli("certify", path).err
+    with pytest.raises(pacore.InputError, match="with grand_value="):
+        pacore.read_game(path)

@@ -1,6 +1,6 @@
 """The wide and long forms of a game table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -22,8 +22,11 @@ KNOWN = (*OBSERVER, *SAMPLE, *COALITION, *VALUE)
 # The agents, their arrays, and whether the samples are private.
 Samples = tuple[tuple[str, ...], tuple[Floats, ...], bool]
 
+# From the agents' names, the coalitions that cannot form and so need no value.
+Excused = Callable[[tuple[str, ...]], Ints]
 
-def read_wide(table: Table, only: str | None) -> Samples:
+
+def read_wide(table: Table, only: str | None, excused: Excused | None = None) -> Samples:
     """One row per sample and one column per coalition."""
     joined = {name_key(name) for title in table.header if "+" in title for name in split_label(title)}
     others = {j for j, title in enumerate(table.header) if "+" not in title and name_key(title) not in joined}
@@ -46,7 +49,8 @@ def read_wide(table: Table, only: str | None) -> Samples:
     strays = [agent for agent in agents if joined and name_key(agent) not in joined]
     hint = f" If {listing(strays)} is no agent, remove that column." if strays else ""
     viewer = None if only is None else _position(table, agents, only)
-    refuse_missing(table.path, agents, needed(len(agents), viewer), by_mask, hint)
+    spared = [] if excused is None else excused(agents).tolist()
+    refuse_missing(table.path, agents, needed(len(agents), viewer), {*by_mask, *spared}, hint)
     owners = _observers(table, observer, agents, only)
     if sample is not None:
         ids = table.distinct(sample)[1]
@@ -68,6 +72,7 @@ def read_wide(table: Table, only: str | None) -> Samples:
     values[:, 0] = 0
 
     absent = np.isnan(values)
+    absent[:, spared] = False
     absent[:, grand] &= ~table.blank(by_mask[grand]) if grand in by_mask else False
     if owners is not None:
         absent &= _seen(len(agents))[owners]
@@ -78,7 +83,7 @@ def read_wide(table: Table, only: str | None) -> Samples:
     return _deal(agents, values, owners)
 
 
-def read_long(table: Table, only: str | None) -> Samples:
+def read_long(table: Table, only: str | None, excused: Excused | None = None) -> Samples:
     """One row per value. Samples come in the order of their ids."""
     table = _own_rows(table, table.find(*OBSERVER), only)
     coalition, value, sample = table.require(*COALITION), table.require(*VALUE), table.find(*SAMPLE)
@@ -93,18 +98,21 @@ def read_long(table: Table, only: str | None) -> Samples:
         samples, rows = renumber(observers * len(ids) + rows, len(agents) * len(ids))
         owners = samples // len(ids)
 
+    spared = [] if excused is None else excused(agents).tolist()
+
     def refuse_incomplete(k: int) -> None:
         owner = None if owners is None else int(owners[k])
         place = str(table.path) + ("" if sample is None else f", sample {ids[samples[k] % len(ids)]}")
         place += "" if owner is None else f" of observer {agents[owner]}"
-        refuse_missing(place, agents, needed(len(agents), owner), set(masks[rows == k].tolist()))
+        refuse_missing(place, agents, needed(len(agents), owner), {*masks[rows == k].tolist(), *spared})
 
     # Counting comes first, so that a few rows never claim the memory of a full table.
     counts = np.bincount(rows)
-    if counts.min() < (size - 2 if owners is None else size // 2 - 1):
+    if counts.min() + len(spared) < (size - 2 if owners is None else size // 2 - 1):
         refuse_incomplete(int(counts.argmin()))
     numbers = table.numbers(value, missing=True)
     if (absent := np.isnan(numbers)).any():
+        absent &= ~np.isin(masks, spared)
         absent &= (masks != size - 1) | ~table.blank(value)
         absent &= True if observers is None else masks >> observers & 1 == 1
         if absent.any():
@@ -125,6 +133,7 @@ def read_long(table: Table, only: str | None) -> Samples:
     values[:, 0] = 0
     if owners is not None:
         absent &= _seen(len(agents))[owners]
+    absent[:, spared] = False
     if (incomplete := absent[:, 1:-1].any(axis=1)).any():
         refuse_incomplete(int(incomplete.argmax()))
     return _deal(agents, values, owners)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pacore.arrays import Floats
 from pacore.coalitions import agent_names, label
 from pacore.errors import InputError, check_choice
-from pacore.files.games.forms import COALITION, KNOWN, read_long, read_wide
+from pacore.files.games.forms import COALITION, KNOWN, Excused, read_long, read_wide
 from pacore.files.games.npy import count_agents, is_npy, map_array, map_folder
 from pacore.files.options import DEFAULTS, ReadOptions
 from pacore.files.tables.loading import read_table
@@ -41,7 +41,13 @@ class ValueFile:
     values: NDArray[Any]
 
 
-def read_samples(path: FilePath, options: ReadOptions = DEFAULTS, *, observer: str | None = None) -> GameFile:
+def read_samples(
+    path: FilePath,
+    options: ReadOptions = DEFAULTS,
+    *,
+    observer: str | None = None,
+    excused: Excused | None = None,
+) -> GameFile:
     """Read a wide or long table, a .npy file, or a folder with one NAME.npy per agent.
 
     With `observer`, a table need hold that agent's samples only, and the other agents' arrays have no rows.
@@ -53,10 +59,10 @@ def read_samples(path: FilePath, options: ReadOptions = DEFAULTS, *, observer: s
     if is_npy(path):
         values = map_array(path)
         return GameFile(agent_names(None, count_agents(path, values)), (values,), False, path)
-    return _from_table(read_table(path, options, KNOWN), observer)
+    return _from_table(read_table(path, options, KNOWN), observer, excused)
 
 
-def _from_table(table: Table, observer: str | None = None) -> GameFile:
+def _from_table(table: Table, observer: str | None = None, excused: Excused | None = None) -> GameFile:
     if not table.has_header:
         raise InputError(
             f"{table.path} has no header; name each column's coalition, as in A,B,A+B, or use the columns "
@@ -64,7 +70,7 @@ def _from_table(table: Table, observer: str | None = None) -> GameFile:
         )
     read = read_wide if table.find(*COALITION) is None else read_long
     try:
-        agents, values, private = read(table.without_total(), observer)
+        agents, values, private = read(table.without_total(), observer, excused)
     except InputError as error:
         if read is read_long or not _is_like_meters(table):
             raise

@@ -1,4 +1,4 @@
-"""Two kinds of chart: named bars, and a long series against a limit."""
+"""Three kinds of chart: named bars, a long series against a limit, and curves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -102,6 +102,34 @@ def columns(
         axes.locator_params(axis="y", nbins=5)
         if percent:
             axes.yaxis.set_major_formatter(_percent)
+        axes.grid(axis="y")
+        return figure
+
+    return draw
+
+
+def curves(
+    places: NDArray[Any],
+    series: Sequence[Series],
+    axes_titles: tuple[str, str],
+    limits: Limits = (),
+    points: Sequence[tuple[Key, float, float]] = (),
+) -> Drawing:
+    """A line for each series, through `places`: numbers or times. Each of the `points` is (key, x, y)."""
+
+    def draw(narrow: bool) -> Figure:
+        figure = Figure(figsize=(1, 2.4 if narrow else 2.7))
+        axes = figure.add_subplot(xlabel=axes_titles[0], ylabel=axes_titles[1])
+        across = _along(axes, places, 4 if narrow else 9) if places.dtype.kind == "M" else places
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        for each in series:
+            axes.plot(across, each.values, color=each.key.colour, linestyle=each.key.mark, linewidth=2)
+        for key, level in limits:
+            axes.axhline(level, color=key.colour, linestyle=key.mark, linewidth=1.2)
+        for key, x, y in points:
+            axes.plot(x, y, "o", color=key.colour, markersize=8, markeredgecolor="white", clip_on=False)
+        axes.margins(x=0.01)
+        axes.locator_params(axis="y", nbins=5)
         axes.grid(axis="y")
         return figure
 

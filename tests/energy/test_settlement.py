@@ -11,7 +11,7 @@ import pacore
 from pacore import InputError, energy
 from tests.energy import plain
 
-SAVED = Path(__file__).with_name("certificate-format-1.json")
+SAVED = Path(__file__).with_name("format-1") / "blend.json"
 
 
 def test_payments_rates_and_bounds_agree_with_a_plain_table():

@@ -1,3 +1,4 @@
+from . import audit as audit
 from . import bounds as bounds
 from . import energy as energy
 from . import hedonic as hedonic

@@ -16,7 +16,8 @@ MAY_IMPORT = {
     "methods": ["games", "concepts"],
     "cores": ["games", "concepts", "methods"],
     "certificates": CORE,
-    "energy": CORE,
+    "audit": CORE,
+    "energy": [*CORE, "audit"],
     "hedonic": ["files"],
     "pages": [],
 }

@@ -81,7 +81,7 @@ def run(homes: Homes, splits: int = SPLITS) -> Study:
 
     days, random = np.arange(len(market)), np.random.default_rng(0)
     orders = [days, *(random.permutation(days) for _ in range(splits))]
-    fitted = (energy.certify(market.take(order[: 2 * len(days) // 3])) for order in orders)
+    fitted = (energy.certify(market.take(order[: 2 * len(days) // 3]), rule="shares") for order in orders)
     seasonal, *shuffled = (energy.settle(keys, market) for keys in fitted)
     return Study(fits, seasonal, tuple(shuffled))
 

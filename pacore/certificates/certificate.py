@@ -116,6 +116,15 @@ class Certificate(Result):
         return self.requested_risk is None or self.risk <= self.requested_risk
 
     @property
+    def sample_count(self) -> int:
+        """Over all observers."""
+        return self.samples if isinstance(self.samples, int) else sum(self.samples.values())
+
+    @property
+    def longest_block(self) -> int:
+        return self.block_length if isinstance(self.block_length, int) else max(self.block_length.values())
+
+    @property
     def is_fixed(self) -> bool:
         """Whether each agent gets the same amount in every sample."""
         return self.mean_payoffs is None and not self.shares.any()

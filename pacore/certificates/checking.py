@@ -112,12 +112,12 @@ def _check(saved: Certificate, game: Game, derive: Callable[[], Certificate]) ->
     found = compare(saved.to_dict(), derived.to_dict(), float(np.ptp(game.grand)))
     if set(saved.agents) != set(game.agents) or len(saved.parameters or ()) != len(derived.parameters or ()):
         return Check(tuple(found))
-    payout = _saved_payout(saved, game)
+    payout = saved_payout(saved, game)
     found += broken_promises(payout, saved, derived) + _false_witness(saved, derived, game)
     return Check(tuple(found), derived.assumptions, () if found else _notes(saved, payout))
 
 
-def _saved_payout(saved: Certificate, game: Game) -> Payout:
+def saved_payout(saved: Certificate, game: Game) -> Payout:
     if saved.parameters is not None:
         return Rule.of(saved.rule, saved.rule_settings).terms(game).payout(np.array(saved.parameters))
     order = [saved.agents.index(name) for name in game.agents]

@@ -84,7 +84,7 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
             said.append(
                 f"The tolerance is {part} of the mean {shared} to share, {amount(c.mean_grand_value)}."
             )
-    if (longest := max(_each(c.block_length))) > 1:
+    if (longest := c.longest_block) > 1:
         many = f"up to {longest:,}" if c.sampling == "private" else f"{longest:,}"
         said.append(
             f"Successive {words.samples} resemble each other, so {many} count as one.{words.if_sorted}"
@@ -151,7 +151,7 @@ def witness_sentence(certificate: Certificate) -> str:
 
 def facts(certificate: Certificate, words: Words = PLAIN) -> dict[str, str]:
     c = certificate
-    count = sum(_each(c.samples))
+    count = c.sample_count
     return {
         "Risk": f"at most {at_most(c.risk, 4)}, at β = {c.beta:g}, by {c.theorem}",
         "Tolerance": at_most(c.tolerance, 7),
@@ -184,10 +184,6 @@ def describe(certificate: Certificate, words: Words = PLAIN) -> str:
 def amount(value: float) -> str:
     """Six digits, and never fewer than the cents."""
     return f"{value:.2f}" if 1e4 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
-
-
-def _each(counts: int | dict[str, int]) -> list[int]:
-    return [counts] if isinstance(counts, int) else list(counts.values())
 
 
 def _more_samples(c: Certificate, words: Words) -> str:

@@ -96,6 +96,7 @@ def emit(
     *,
     game: "Game | Market | None" = None,
     passed: bool = True,
+    text: str | None = None,
 ) -> None:
     """Draw, save, then print, so that a failure neither changes the saved result nor follows a success."""
     if report is not None:
@@ -106,6 +107,6 @@ def emit(
     saved_by_printing = out is not None and open_descriptor(out) == _STANDARD_OUTPUT
     if out is not None and not saved_by_printing:
         save_document(out, result.to_dict())
-    show(to_json(result.to_dict()) if as_json or saved_by_printing else f"{result}\n")
+    show(to_json(result.to_dict()) if as_json or saved_by_printing else f"{text or result}\n")
     if not passed:
         raise typer.Exit(ExitStatus.FAILED_CHECK)

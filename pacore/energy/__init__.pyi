@@ -1,7 +1,8 @@
 from .certificate import EnergyCertificate as EnergyCertificate
-from .certifying import certify as certify
-from .checking import check as check
-from .checking import check_files as check_files
+from .certificate import certify as certify
+from .certificate import check as check
+from .certificate import check_files as check_files
+from .certificate import in_detail as in_detail
 from .market import Market as Market
 from .market import aggregation as aggregation
 from .market import community as community

@@ -7,6 +7,7 @@ import numpy as np
 
 from pacore.arrays import Bools, Ints
 from pacore.energy.market import Market, Times
+from pacore.energy.wording import MONTHS
 from pacore.errors import InputError
 
 ALL_YEAR: Literal["all year"] = "all year"
@@ -21,7 +22,6 @@ Ranges = Literal["all year"] | tuple[dict[str, str], ...]
 _DATES = [str(date)[5:] for date in np.datetime64("2000-01-01") + np.arange(366)]
 _MONTH_STARTS = np.array([_DATES.index(f"{month:02}-01") for month in range(1, 13)])
 _LEAP_DAY = _DATES.index("02-29")
-_MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MOST_SPOKEN = 3
 
@@ -56,7 +56,7 @@ class Scope:
         """Whether each period lies wholly inside."""
         days, periods = _days(first, last)
         covered = self._covered()[_dates(days)] & np.isin(_weekdays(days), self.weekdays or range(7))
-        inside = np.bincount(periods, ~covered) == 0
+        inside = np.bincount(periods, ~covered, len(first)) == 0
         return np.asarray(inside if self.hours is None else inside & np.isin(_hours(first), self.hours))
 
     def holds(self, market: Market) -> Bools:
@@ -78,30 +78,42 @@ class Scope:
         size = covered.sum() * hours * len(self.weekdays or range(7)) / 7
         return min(1.0, float(len(days) / (size * years_seen.max())))
 
+    def unevenness(self, market: Market, gaps: tuple[Times, Times], paid: bool, least_rate: float) -> float:
+        """By what factor a rate with all dates weighed alike can exceed a rate on these periods.
+
+        The periods and their gaps lie inside this scope. At worst, the violations fall on the dates that the
+        data hold least often. That matters most for a small rate, so the factor is that of `least_rate`.
+        """
+        assert market.first is not None and market.last is not None
+        read = _days(market.first, market.last)[0]
+        blank = _days(*gaps)[0]
+        counted = np.concatenate([read, blank]) if paid else read
+        held = _with_short_gaps(np.unique(counted))
+        years = np.bincount(_dates(held), minlength=366) * self._covered()
+        years[_LEAP_DAY] = 0
+        # Within a month, the periods that are there stand for all of its dates alike.
+        present = np.concatenate([read, blank[np.isin(blank, held)]])
+        expected = held[self._covered()[_dates(held)] & np.isin(_weekdays(held), self.weekdays or range(7))]
+        found, wanted = (np.bincount(_months(each), minlength=12) for each in (present, expected))
+        density = np.repeat(found / np.maximum(wanted, 1), np.diff(_MONTH_STARTS, append=366))
+        weights = np.sort((years * density)[years * density > 0])
+        if not len(weights) or weights[0] == weights[-1]:
+            return 1.0
+        dates = np.interp(least_rate * weights.sum(), np.append(0, weights.cumsum()), range(len(weights) + 1))
+        return max(1.0, float(dates) / len(weights) / least_rate)
+
     def caveats(self, market: Market) -> list[str]:
         """What it takes for the market's periods to stand for this scope, which is their own."""
         assert market.first is not None and market.last is not None
-        days, covered, said = np.unique(_days(market.first, market.last)[0]), self._covered(), []
-        years_seen = np.bincount(_dates(days), minlength=366)
-        covered[_LEAP_DAY] &= years_seen[_LEAP_DAY] > 0
-        if (read := np.count_nonzero(years_seen[covered])) < covered.sum():
-            said.append(
-                f"The data hold {read} of the {covered.sum()} dates that this scope spans, and stand for the "
-                "rest of it too."
-            )
-        hourly = market.period == "hour"
-        if _is_uneven(years_seen, covered) or not self._is_even(market.first, market.last, hourly):
-            said.append(
-                "The data hold some seasons, days or hours more often than others, and the rate weighs them "
-                "likewise."
-            )
-        return said
-
-    def _is_even(self, first: Times, last: Times, hourly: bool) -> bool:
-        """Whether all periods are inside, and no weekday or hour is over twice as frequent as another."""
-        kinds = [_weekdays(_days(first, last)[0]), *[_hours(first)] * hourly]
-        counts = (np.unique(each, return_counts=True)[1] for each in kinds)
-        return bool(self.contains(first, last).all()) and all(each.max() <= 2 * each.min() for each in counts)
+        seen = np.isin(np.arange(366), _dates(_days(market.first, market.last)[0]))
+        covered = self._covered()
+        covered[_LEAP_DAY] &= seen[_LEAP_DAY]
+        if seen[covered].all():
+            return []
+        return [
+            f"The data hold {seen[covered].sum()} of the {covered.sum()} dates that this scope spans, and "
+            "stand for the rest of it too."
+        ]
 
     def _covered(self) -> Bools:
         if self.ranges == ALL_YEAR:
@@ -120,17 +132,17 @@ class Scope:
                 "The certificate is damaged at 'scope': a range needs two dates as MM-DD."
             ) from None
 
-    def phrase(self, *, brief: bool = False) -> str:
-        """Such as "between 1 August and 31 March". A `brief` one does not spell out many ranges."""
+    def phrase(self, *, brief: bool = False, averaged: bool = False) -> str:
+        """Such as "between 1 August and 31 March". A `brief` one, for a headline, spells out few ranges."""
         spans = [
             f"on {_spoken(start)}" if start == end else f"between {_spoken(start)} and {_spoken(end)}"
             for start, end in self._ends()
         ]
         dates = " or ".join(spans) or "on no whole day of the year"
         if self.ranges == ALL_YEAR:
-            dates = "all year round"
+            dates = "averaged over the year" if averaged else "all year round"
         elif brief and len(spans) > _MOST_SPOKEN:
-            dates = f"in the {len(spans)} parts of the year listed below"
+            dates = f"in the {len(spans)} parts of the year that the data cover"
         names = _WEEKDAYS.split()
         days = [
             f"on {names[start]}s" if start == end else f"from {names[start]} to {names[end]}"
@@ -146,12 +158,11 @@ class Scope:
         return self.phrase()
 
 
-def _is_uneven(years_seen: Ints, covered: Bools) -> bool:
-    """Whether some months were seen in more years than others, or on over twice as many of their dates."""
-    sizes, seen = (np.add.reduceat(each, _MONTH_STARTS) for each in (covered * 1, covered * years_seen))
-    rates = (seen / np.maximum(sizes, 1))[sizes > 2 * BRIDGED_DAYS]
-    by_year = np.count_nonzero(np.bincount(years_seen)[1:] >= 28) > 1
-    return bool(by_year or rates.max(initial=0) > 2 * rates.min(initial=np.inf))
+def _with_short_gaps(days: Times) -> Times:
+    """These days, which rise, and the runs of up to a week between them."""
+    every = np.arange(days[0], days[-1] + np.timedelta64(1, "D"))
+    before, after = days[np.searchsorted(days, every, "right") - 1], days[np.searchsorted(days, every)]
+    return np.asarray(every[after - before <= np.timedelta64(BRIDGED_DAYS + 1, "D")])
 
 
 def _usual(values: Ints) -> tuple[int, ...]:
@@ -168,8 +179,11 @@ def _days(first: Times, last: Times) -> tuple[Times, Ints]:
 
 
 def _dates(days: Times) -> Ints:
-    months = days.astype("datetime64[M]")
-    return np.asarray(_MONTH_STARTS[months.astype(np.int64) % 12] + (days - months).astype(np.int64))
+    return np.asarray(_MONTH_STARTS[_months(days)] + (days - days.astype("datetime64[M]")).astype(np.int64))
+
+
+def _months(days: Times) -> Ints:
+    return days.astype("datetime64[M]").astype(np.int64) % 12
 
 
 def _weekdays(days: Times) -> Ints:
@@ -203,4 +217,4 @@ def _ranges(covered: Bools) -> Ranges:
 
 def _spoken(date: int) -> str:
     month, day = map(int, _DATES[date].split("-"))
-    return f"{day} {_MONTHS.split()[month - 1]}"
+    return f"{day} {MONTHS[month - 1]}"

@@ -8,22 +8,16 @@ from typing import Any
 import numpy as np
 
 from pacore import bounds
-from pacore.arrays import Bools, Floats, by_name, frozen, per_agent
-from pacore.energy.certificate import EnergyCertificate
-from pacore.energy.design import RULES, fitted_payoffs
+from pacore.arrays import Bools, Floats, by_name, frozen
+from pacore.audit import Outcomes, Tally
+from pacore.energy.certificate import EnergyCertificate, outcomes_of
 from pacore.energy.market import PRICES, Market, Origin, Times
-from pacore.energy.netting import NettingGame
-from pacore.energy.outcomes import Outcomes, Tally
-from pacore.energy.rules import KEYS, NAMED, STABLE, unfitted_payoffs
 from pacore.energy.scope import Scope
 from pacore.energy.settlement_text import describe
-from pacore.energy.text import counted
+from pacore.energy.wording import counted
 from pacore.errors import InputError, check_probability
 from pacore.files import duration
 from pacore.saving import FilePath, write_atomically
-
-# Saved payments may miss the saving by this part of it.
-_EFFICIENCY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,9 @@ class Settlement:
     @property
     def broken(self) -> bool:
         """Whether new periods inside the scope exceeded the tolerance too often for chance to explain."""
-        return self.inside.new.refutes(self.certificate.risk, self.part_covered)
+        return self.inside.new.refutes(
+            self.certificate.risk, self.part_covered, self.certificate.longest_block
+        )
 
     def write_payments(self, path: FilePath) -> None:
         """A CSV file with one row per period and one column per member."""
@@ -122,7 +118,7 @@ def settle(
     check_probability("beta", beta)
     market = _as_certified(market, certificate)
     game = market.game(search=certificate.market.search)
-    outcomes = Outcomes.of(game, saved_payoffs(certificate, market, game))
+    outcomes = outcomes_of(game, certificate.sharing_rule.payments(market))
     scope, new = certificate.season, np.full(len(market), bool(fresh))
     in_scope = np.full(len(market), scope is None)
     if scope is not None and market.first is not None and market.last is not None:
@@ -157,28 +153,6 @@ def settle(
         beta,
         market.left_out,
         _changes(certificate.market, market.origin),
-    )
-
-
-def saved_payoffs(certificate: EnergyCertificate, market: Market, game: NettingGame) -> Floats:
-    """What a saved rule pays a market whose members are in the certificate's order."""
-    c, blend = certificate, certificate.blend
-    usable = c.rule in RULES and (c.rule == "blend") == (blend is not None) and 0 <= c.tolerance < np.inf
-    unfitted = {}
-    if usable and blend is not None:
-        keys = None if c.market.keys is None else per_agent(c.market.keys, c.agents, "The saved keys")
-        usable = 0 <= blend.weight <= 1 and blend.prefer in (*NAMED, *[KEYS] * (keys is not None))
-        unfitted = {
-            each: unfitted_payoffs(each, market, game, keys) for each in (blend.prefer, STABLE) if usable
-        }
-    if usable:
-        paid = fitted_payoffs(c, blend, game.grand, unfitted)
-        size = np.abs(paid).sum(axis=1) + game.grand.max() + abs(c.mean_saving)
-        if (np.abs(paid.sum(axis=1) - game.grand) <= _EFFICIENCY * size).all():
-            return paid
-    raise InputError(
-        "The certificate is damaged: it holds no rule that pays out exactly the saving. Use the file as "
-        "pacore saved it, or certify again."
     )
 
 

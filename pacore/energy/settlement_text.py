@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pacore.energy.text import counted, money
+from pacore.energy.wording import counted, money
 from pacore.wording import at_most, percent_at_most, percent_complement, table
 
 if TYPE_CHECKING:
@@ -12,12 +12,11 @@ if TYPE_CHECKING:
 def describe(settlement: "Settlement") -> str:
     s, c, period = settlement, settlement.certificate, settlement.certificate.market.period
     total = float(s.savings.sum())
-    typical = total / len(s.members)
     records = {"inside the scope": s.inside, "outside the scope": s.outside}
     records = {place: record for place, record in records.items() if record.observed.periods}
     counts = " and ".join(f"{record.observed} {period}s {place}" for place, record in records.items())
     said = [
-        f"A saving of {money(total, typical)} over {counted(len(s.labels), period)}, {s.labels[0]} to "
+        f"A saving of {money(total)} over {counted(len(s.labels), period)}, {s.labels[0]} to "
         f"{s.labels[-1]}, is shared by the saved {c.rule} rule.",
         f"Its tolerance of {at_most(c.tolerance)} was exceeded in {counts}.",
         f"The certificate allows that in {percent_at_most(c.risk)} of {period}s"
@@ -51,7 +50,7 @@ def describe(settlement: "Settlement") -> str:
             if record.scope is not None
         ),
     ]
-    paid = table(["Member", "Receives"], [[name, money(each, typical)] for name, each in s.totals.items()])
+    paid = table(["Member", "Receives"], [[name, money(each)] for name, each in s.totals.items()])
     return "\n\n".join(["\n".join(said), "\n".join(rates), paid])
 
 

@@ -17,7 +17,7 @@ __all__ = ["render_report", "write_report"]
 _PAGES = {
     "pacore.certificates.certificate.Certificate": ("games", "certificate_page"),
     "pacore.certificates.verification.result.Verification": ("games", "verification_page"),
-    "pacore.energy.certificate.EnergyCertificate": ("energy", "certificate_page"),
+    "pacore.energy.certificate.saved.EnergyCertificate": ("energy", "certificate_page"),
     "pacore.energy.demo.Demo": ("energy", "demo_page"),
     "pacore.hedonic.studies.results.Simulation": ("hedonic", "study_page"),
     "pacore.hedonic.studies.results.Study": ("hedonic", "study_page"),

@@ -7,6 +7,11 @@ import numpy as np
 from pacore import energy
 
 
+def fit(market, method=None, rule="shares", *more, **options):
+    """Certify a rule that is fitted to single periods."""
+    return energy.certify(market, method, rule, *more, **options)
+
+
 def random_arrays(members, periods, seed, intervals=4):
     rng = np.random.default_rng(seed)
     shape = periods, intervals, members

@@ -15,7 +15,7 @@ def small(members, periods, seed):
 def test_every_figure_agrees_with_a_plain_table(members, rule):
     market, q, w = small(members, 60, seed=members)
     keys = np.arange(1, members + 1) / sum(range(members + 1))
-    c = energy.certify(market, rule=rule, tolerance=0.02, beta=0.05, keys=keys, fresh=True, gain_risk=0.3)
+    c = plain.fit(market, rule=rule, tolerance=0.02, beta=0.05, shares=keys, fresh=True, gain_risk=0.3)
     table = plain.values(q, w)
     saving = table[:, -1:]
     payoffs = {
@@ -50,36 +50,36 @@ def test_every_figure_agrees_with_a_plain_table(members, rule):
 
 
 def test_keys_get_bounds_only_when_fresh():
-    c = energy.certify(small(3, 200, 0)[0], keys={"3": 20, "1": 30, "2": 50})
+    c = plain.fit(small(3, 200, 0)[0], shares={"3": 20, "1": 30, "2": 50})
     assert c.market.keys == pytest.approx({"1": 0.3, "2": 0.5, "3": 0.2})
     assert c.audit.rules["keys"].risk is c.audit.rules["keys"].gain_bound is None
     assert c.audit.beta_each * 8 <= c.audit.beta
-    assert "--fresh" in str(c)
+    assert "fresh=True" in energy.in_detail(c)
 
 
 @pytest.mark.parametrize("search", ["enumeration", "fractional"])
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e9])
 def test_marginal_prices_leave_no_gain_even_under_ties(search, scale):
     load, pv = np.random.default_rng(0).integers(0, 4, (2, 50, 5, 4)) * 0.1 * scale
-    found = energy.certify(energy.community(load, pv, 0.3, 0.1), search=search).audit.rules["marginal-price"]
+    found = plain.fit(energy.community(load, pv, 0.3, 0.1), search=search).audit.rules["marginal-price"]
     assert (found.unstable.exceeded, found.largest_gain, found.group) == (0, 0, None)
 
 
 def test_bounds_bracket_the_truth_and_are_marked():
     market = small(7, 40, 1)[0]
-    exact, bounded = (energy.certify(market, search=each) for each in ("enumeration", "fractional"))
+    exact, bounded = (plain.fit(market, search=each) for each in ("enumeration", "fractional"))
     for rule in ("equal", "mid-market", "shapley"):
         truth, seen = exact.history.rules[rule].upper, bounded.history.rules[rule]
         assert (seen.lower <= truth + 1e-12).all()
         assert (truth <= seen.upper + 1e-12).all()
         assert bounded.audit.rules[rule].group.gain >= truth[seen.upper.argmax()] - 1e-9
     assert (exact.audit.exact, bounded.audit.exact) == (True, False)
-    assert "are bounds" in str(bounded)
-    assert "are bounds" not in str(exact)
+    assert "are bounds" in energy.in_detail(bounded)
+    assert "are bounds" not in energy.in_detail(exact)
 
 
 def test_a_large_community_has_no_shapley_value():
-    c = energy.certify(small(26, 12, 2)[0], rule="blend", tolerance=0.1)
+    c = plain.fit(small(26, 12, 2)[0], rule="blend", tolerance=0.1)
     assert c.market.search == "branching"
     assert list(c.audit.rules) == ["blend", "equal", "mid-market", "marginal-price"]
 
@@ -88,7 +88,7 @@ def test_a_large_community_has_no_shapley_value():
 @pytest.mark.parametrize("prefer", ["equal", "mid-market"])
 def test_a_blend_has_the_largest_weight_within_the_tolerance(method, prefer):
     market, q, w = small(4, 50, 3)
-    c = energy.certify(market, method, "blend", tolerance=0.03, prefer=prefer)
+    c = plain.fit(market, method, "blend", tolerance=0.03, prefer=prefer)
     table = plain.values(q, w)
     liked = table[:, -1:] * np.full(4, 0.25) if prefer == "equal" else plain.at_local_price(q, w, prefer)
     at_0, at_1 = (plain.excesses(table, x) for x in (plain.at_local_price(q, w, "marginal-price"), liked))
@@ -100,7 +100,7 @@ def test_a_blend_has_the_largest_weight_within_the_tolerance(method, prefer):
 
 
 def test_a_generous_tolerance_keeps_the_preferred_rule():
-    c = energy.certify(small(4, 50, 3)[0], rule="blend", tolerance=100)
+    c = plain.fit(small(4, 50, 3)[0], rule="blend", tolerance=100)
     assert (c.blend.weight, c.support_size) == (1, 0)
 
 
@@ -108,7 +108,7 @@ def test_nothing_to_share_is_a_result():
     load = plain.random_arrays(3, 30, 0)[0]
     for rule in ("shares", "affine", "blend"):
         market = energy.community(load, None, 0.3, 0.1)
-        c = energy.certify(market, rule=rule)
+        c = plain.fit(market, rule=rule)
         assert "nothing to share" in str(c)
         assert energy.check(c, market).passed
 
@@ -122,7 +122,7 @@ def test_the_blend_and_the_audit_keep_their_promises(sampling, runs):
         amounts = rng.random((45, 1, 1))
         market = energy.community(amounts * [1, 0, 0], amounts * [0, 1, 0], 1, 0)
         options = {"prefer": "equal", "sampling": sampling, "seed": run, "gain_risk": 0.3}
-        c = energy.certify(market, "core", "blend", beta, tolerance=tolerance, **options)
+        c = plain.fit(market, "core", "blend", beta, tolerance=tolerance, **options)
         assert c.risk < 0.5  # a vacuous bound could not fail
         blend_failed += 1 - 3 * c.tolerance / c.blend.weight > c.risk
         equal = c.audit.rules["equal"]
@@ -136,14 +136,14 @@ def test_the_blend_and_the_audit_keep_their_promises(sampling, runs):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_blend_that_allows_no_gain_is_marginal_price(seed):
     load, pv = np.random.default_rng(seed).integers(0, 3, (2, 25, 2, 6)) * 0.1
-    c = energy.certify(energy.community(load, pv, 0.3, 0.1), rule="blend")
+    c = plain.fit(energy.community(load, pv, 0.3, 0.1), rule="blend")
     assert c.blend.weight < 1e-9
     assert c.tolerance_reached
-    assert "allow a gain with --tolerance" in str(c)
+    assert "allow a gain with tolerance=" in str(c)
 
 
 @pytest.mark.parametrize("search", ["enumeration", "fractional"])
 def test_the_rounding_of_a_fit_is_no_instability(search):
-    c = energy.certify(small(4, 1, 0)[0], search=search)  # one period's core is never empty
+    c = plain.fit(small(4, 1, 0)[0], search=search)  # one period's core is never empty
     assert c.tolerance_reached
     assert (c.audit.rules["shares"].unstable.exceeded, c.audit.rules["shares"].group) == (0, None)

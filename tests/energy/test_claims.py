@@ -18,34 +18,33 @@ def pair():
 
 @pytest.mark.parametrize("tolerance", [0.0, 0.001])
 def test_the_fractional_bound_does_not_say_that_no_rule_will_do(pair, tolerance):
-    assert energy.certify(pair).tolerance == 0
-    bounded = energy.certify(pair, tolerance=tolerance, search="fractional")
+    assert plain.fit(pair).tolerance == 0
+    bounded = plain.fit(pair, tolerance=tolerance, search="fractional")
     text = str(bounded)
     assert not bounded.tolerance_reached
-    assert "this search" in text.lower() and "of the mean saving" in text
+    assert "may be lower" in text and "of the mean saving" in text
     assert "Under any shares rule" not in text and "does better than" not in text
-    assert "then come" not in text
 
 
 def test_the_fractional_bound_does_not_say_that_a_group_gains(pair):
-    text = str(energy.certify(pair, "zeta", search="fractional"))
+    text = str(plain.fit(pair, "zeta", search="fractional"))
     assert "Some group may gain" in text
     assert "Some group gains" not in text and "least possible" not in text
 
 
 def test_numpy_scalars_are_plain_numbers(pair):
     options = {"beta": 0.125, "tolerance": 0.25, "gain_risk": 0.375}
-    narrow = energy.certify(pair, **{name: np.float32(each) for name, each in options.items()})
-    assert narrow.to_dict() == energy.certify(pair, **options).to_dict()
+    narrow = plain.fit(pair, **{name: np.float32(each) for name, each in options.items()})
+    assert narrow.to_dict() == plain.fit(pair, **options).to_dict()
     assert 8 * narrow.audit.beta_each <= narrow.audit.beta
 
 
 def test_check_names_the_assumptions_that_the_data_give():
     market = plain.daily(plain.span("2023-03-01", "2023-03-31"))
-    honest = energy.certify(market, keys=[0.2, 0.3, 0.5], fresh=True)
+    honest = plain.fit(market, shares=[0.2, 0.3, 0.5], fresh=True)
     checked = energy.check(replace(honest, assumptions=()), market)
     assert checked.assumptions == honest.assumptions
-    assert "It assumes: Your keys were chosen without these data." in str(checked)
+    assert "It assumes: Your shares were chosen without these data." in str(checked)
 
 
 def test_check_allows_for_another_machine(monkeypatch):
@@ -61,5 +60,5 @@ def test_check_allows_for_another_machine(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(allocation, "solve", elsewhere)
-        saved = energy.certify(market, search="fractional")
+        saved = plain.fit(market, search="fractional")
     assert energy.check(saved, market).differences == ()

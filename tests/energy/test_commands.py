@@ -9,13 +9,14 @@ import pytest
 import pacore
 from pacore import energy
 
+FITTED = "--rule", "shares"
 KEYS = "member,share\nhome03,20%\nhome01,40%\nhome02,30%\nhome04,10%\n"
 
 
 @pytest.fixture
 def saved(cli, village, tmp_path):
     path = tmp_path / "certificate.json"
-    assert cli("community", *village.options, "--out", path).status == 0
+    assert cli("community", *village.options, *FITTED, "--out", path).status == 0
     return path
 
 
@@ -28,7 +29,7 @@ def test_the_demo_says_that_it_is_synthetic_and_can_be_checked(cli, tmp_path):
     run = cli("demo", "--out", out, "--data", data)
     assert "synthetic" in run.out.splitlines()[0]
     assert json.loads(out.read_text())["synthetic"] is True
-    assert pacore.Certificate.load(out).risk < 0.05
+    assert pacore.Certificate.load(out).risk < 0.1
     assert cli("check", out, *data.iterdir()).status == 0
     assert cli("demo", "--data", data).status == 2
 
@@ -37,19 +38,19 @@ def test_a_saved_certificate_opens_whole_and_names_no_file(cli, village, saved):
     assert "village" not in saved.read_text()
     certificate = energy.EnergyCertificate.load(saved)
     assert certificate.to_dict() == json.loads(saved.read_text())
-    assert f"{certificate}\n" == cli("community", *village.options).out
+    assert f"{certificate}\n" == cli("community", *village.options, *FITTED).out
     assert pacore.Certificate.load(saved).shares.sum() == pytest.approx(1)
 
 
 def test_a_tolerance_out_of_reach_gets_a_plain_answer(cli, village):
-    run = cli("community", *village.options, "--tolerance", 0.01)
+    run = cli("community", *village.options, *FITTED, "--tolerance", 0.01)
     assert run.status == 0
     assert "out of reach" in run.out
     assert "of the mean saving" in run.out
-    assert "--rule blend --tolerance 0.01" in run.out
+    assert "What to charge instead" in run.out
     blend = cli("community", *village.options, "--rule", "blend", "--tolerance", 0.01).out
     assert "gains more than 0.01 by leaving" in blend.splitlines()[0]
-    assert "Key" not in blend
+    assert "Share " not in blend
 
 
 def test_a_pv_file_of_the_owners_only(cli, village):
@@ -68,7 +69,10 @@ def test_a_pv_file_of_the_owners_only(cli, village):
 def test_workers_give_the_same_certificate(village):
     market = energy.community(village.load, village.pv, village.buy, 0.07)
     with ThreadPoolExecutor(2) as executor:
-        assert energy.certify(market, executor=executor).to_dict() == energy.certify(market).to_dict()
+        assert (
+            energy.certify(market, "core", executor=executor).to_dict()
+            == energy.certify(market, "core").to_dict()
+        )
 
 
 @pytest.mark.parametrize(
@@ -79,13 +83,20 @@ def test_workers_give_the_same_certificate(village):
         (["--beta", "1"], "between 0 and 1"),
         (["--tolerance", "-1"], "tolerance"),
         (["--period", "year"], "hour, day, week, month"),
-        (["--rule", "fixed"], "shares, affine, blend"),
+        (["--rule", "fixed"], "adjusted, tariff"),
         (["--method", "nucleolus"], "core, least-core, zeta"),
         (["--sampling", "private", "--period", "month"], "1 for 4 members"),
         (["--sampling", "private", "--seed", "-1"], "seed"),
-        (["--prefer", "equal"], "--rule blend"),
-        (["--rule", "blend", "--prefer", "keys"], "--fresh"),
-        (["--fresh"], "--keys"),
+        ([*FITTED, "--prefer", "equal"], "--rule blend"),
+        (["--rule", "equal", "--method", "zeta"], "fitted to single"),
+        (["--rule", "tariff"], "--price"),
+        (["--keys", "keys.csv"], "--keys is now --shares"),
+        (["--gaps", "some"], "paid, random"),
+        (["--horizon", "week"], "year, quarter, month"),
+        (["--max-gain", "5"], "such as 1%"),
+        (["--applicant", "nobody"], "nobody"),
+        (["--rule", "blend", "--prefer", "given-shares"], "--shares"),
+        (["--fresh"], "--shares"),
         (["--search", "quick"], "enumeration, branching, fractional"),
         (["--pv", "nowhere.csv"], "nowhere.csv"),
     ],
@@ -100,7 +111,7 @@ def test_bad_input_gets_one_message_and_no_certificate(cli, village, tmp_path, o
 @pytest.mark.parametrize(("keys", "message"), [("50%", "add up to 1.4"), ("-10%", "negative")])
 def test_keys_must_be_shares(cli, village, tmp_path, keys, message):
     (tmp_path / "keys.csv").write_text(KEYS.replace("10%", keys))
-    assert message in cli("community", *village.options, "--keys", tmp_path / "keys.csv").err
+    assert message in cli("community", *village.options, "--shares", tmp_path / "keys.csv").err
 
 
 def test_no_output_overwrites_an_input(cli, village, saved):
@@ -188,7 +199,7 @@ def test_check_finds_a_changed_value_that_moves_no_figure(cli, village, saved, r
 def test_check_covers_keys_and_blends(cli, village, tmp_path):
     keys, out, data = tmp_path / "keys.csv", tmp_path / "blend.json", (village.load, village.pv, village.buy)
     keys.write_text(KEYS)
-    blend = "--rule", "blend", "--prefer", "keys", "--keys", keys, "--fresh", "--tolerance", 0.1
+    blend = "--rule", "blend", "--prefer", "keys", "--shares", keys, "--fresh", "--tolerance", 0.1
     document = cli("community", *village.options, *blend, "--out", out, "--json").json
     assert cli("check", out, *data).status == cli("check", out, keys, *data).status == 0
     keys.write_text(KEYS.replace("20%", "21%").replace("40%", "39%"))

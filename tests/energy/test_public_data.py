@@ -19,7 +19,21 @@ def homes(files):
 
 def test_the_seventeen_homes(cli, files):
     load, pv, buy = files
-    found = cli("community", "--load", load, "--pv", pv, "--buy", buy, "--sell", 0.05, "--json").json
+    found = cli(
+        "community",
+        "--load",
+        load,
+        "--pv",
+        pv,
+        "--buy",
+        buy,
+        "--sell",
+        0.05,
+        "--rule",
+        "shares",
+        "--independent",
+        "--json",
+    ).json
     assert found["tolerance"] == pytest.approx(4.867023, abs=1e-6)
     assert (found["support_size"], found["samples"], found["scope"]) == (8, 365, "all year")
     assert found["risk"] == pytest.approx(0.0930, abs=5e-5)
@@ -30,13 +44,13 @@ def test_the_seventeen_homes(cli, files):
 
 
 def test_the_fractional_bound_costs_little(homes):
-    certificate = energy.certify(homes, search="fractional")
+    certificate = plain.fit(homes, search="fractional")
     assert certificate.tolerance == pytest.approx(4.973, abs=5e-4)
     assert certificate.audit.rules["marginal-price"].largest_gain == 0
 
 
 def test_eight_months_promise_nothing_for_the_summer(homes):
-    certificate = energy.certify(homes.take(np.arange(243)))
+    certificate = plain.fit(homes.take(np.arange(243)), independent=True)
     assert certificate.scope == ({"from": "08-01", "to": "03-31"},)
     assert "between 1 August and 31 March" in str(certificate).splitlines()[0]
     assert 0.11 < certificate.risk <= 0.12
@@ -51,7 +65,7 @@ def test_a_year_of_wind_holds_in_the_months_after(shared):
     folder = shared / "data" / "gefcom2014_wind"
     farms = energy.aggregation(folder / "actual.csv.gz", folder / "forecast_derived.csv.gz", 20, 10)
     assert (len(farms), farms.left_out) == (601, 731 - 601)
-    certificate = energy.certify(farms.take(np.arange(365)))
+    certificate = plain.fit(farms.take(np.arange(365)), independent=True)
     settled = energy.settle(certificate, farms.take(np.arange(365, 601)))
     table = plain.values(farms.positions.reshape(601, 24, 10), farms.weights.reshape(601, 24))
     gains = plain.excesses(table, table[:, -1:] * certificate.shares).max(axis=1)

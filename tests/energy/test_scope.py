@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pacore import energy
+from tests.energy import plain
 from tests.energy.plain import daily, span
 
 
@@ -57,25 +58,27 @@ def test_hours_that_were_never_read_are_outside():
 
 
 def test_the_headline_names_the_scope_and_the_period():
-    c = energy.certify(daily(span("2022-10-03", "2023-04-30"), period="week"), beta=0.1)
+    c = plain.fit(daily(span("2022-10-03", "2023-04-30"), period="week"), beta=0.1)
     assert "of weeks like these, between 3 October and 30 April, no group" in str(c).splitlines()[0]
 
 
 def test_many_ranges_are_listed_below_the_headline():
     days = span("2023-01-01", "2023-12-31")
-    text = str(energy.certify(daily(days[np.arange(365) % 60 < 30])))
-    assert "in the 6 parts of the year listed below" in text.splitlines()[0]
+    text = energy.in_detail(plain.fit(daily(days[np.arange(365) % 60 < 30])))
+    assert "in the 6 parts of the year that the data cover" in text.splitlines()[0]
     assert "between 2 March and 31 March or between 1 May" in text
 
 
 def test_backtests_fit_on_some_periods_and_test_on_the_others():
     market = daily(span("2022-01-03", "2023-03-31"))
-    weeks, years = energy.certify(market).backtests
+    weeks, years = plain.fit(market).backtests
     days = np.arange(len(market))
     for test, seen in ((weeks, days // 7 % 2 == 0), (years, days < 365)):
-        alone = energy.certify(market.take(days[seen]))
+        alone = plain.fit(market.take(days[seen]))
         later = energy.settle(alone, market.take(days[~seen]))
-        assert (test.fitted, test.tolerance, test.risk) == (seen.sum(), alone.tolerance, alone.risk)
+        assert (test.fitted, test.tolerance, test.risk) == pytest.approx(
+            (seen.sum(), alone.tolerance, alone.risk / alone.unevenness)
+        )
         assert test.tested.exceeded == np.count_nonzero(later.outcomes.upper > alone.tolerance)
         assert (test.tested.periods, test.broken) == ((~seen).sum(), False)
 
@@ -84,9 +87,9 @@ def test_a_broken_backtest_is_told_first():
     times = span("2022-01-01", "2023-06-30")
     load, pv = np.random.default_rng(0).gamma(2, 0.5, (2, len(times), 3))
     growth = np.where(np.arange(len(times)) < 365, 1, 10)[:, None]
-    c = energy.certify(energy.community(load * growth, pv * growth, 0.3, 0.1, times=times))
+    c = plain.fit(energy.community(load * growth, pv * growth, 0.3, 0.1, times=times))
     assert [each.broken for each in c.backtests] == [False, True]
-    assert str(c).splitlines()[2].startswith("Do not rely on that: in a backtest (year over year)")
+    assert str(c).startswith("The promise is withdrawn, because a backtest (year over year)")
 
 
 def test_days_of_the_week_that_were_hardly_read_are_outside():
@@ -94,8 +97,8 @@ def test_days_of_the_week_that_were_hardly_read_are_outside():
     working = np.is_busday(days)
     one_sunday = days == np.datetime64("2023-06-04")
     market = daily(days, missing=days[~working & ~one_sunday])
-    saved = energy.EnergyCertificate.from_dict(energy.certify(market).to_dict())
-    assert "all year round, from Monday to Friday, no group" in str(saved).splitlines()[0]
+    saved = energy.EnergyCertificate.from_dict(plain.fit(market).to_dict())
+    assert "averaged over the year, from Monday to Friday, no group" in str(saved).splitlines()[0]
     assert (
         energy.settle(saved, daily(days + np.timedelta64(365, "D"))).in_scope
         == np.is_busday(days + np.timedelta64(365, "D"))
@@ -119,18 +122,19 @@ def test_one_night_does_not_stand_for_nights():
         (lambda day: day >= 0, None, False),
         (lambda day: day % 8 == 0, 46, False),
         (lambda day: (day % 8 == 0) | (day < 90), 124, True),
-        (lambda day: (day % 7 > 0) | (day % 35 < 14), 334, True),
+        (lambda day: (day % 7 > 0) | (day % 35 < 14), 334, False),
     ],
 )
 def test_bridged_and_uneven_data_are_named_among_the_assumptions(kept, read, uneven):
     days = span("2023-01-01", "2023-12-31")
     market = daily(days).take(kept(np.arange(365)))
-    said = " ".join(energy.certify(market).assumptions)
+    certificate = plain.fit(market)
+    said = " ".join(certificate.assumptions)
     assert f"hold {read} of the 365 dates" in said if read else "dates" not in said
-    assert ("more often than others" in said) == uneven
+    assert (certificate.unevenness > 2) == uneven
 
 
 def test_the_audit_and_the_backtest_claim_no_other_season():
-    text = str(energy.certify(daily(span("2023-03-01", "2023-05-31"))))
+    text = energy.in_detail(plain.fit(daily(span("2023-03-01", "2023-05-31"))))
     assert "bound future days like these, between 1 March and 31 May:" in text
     assert "says nothing of other seasons" in text

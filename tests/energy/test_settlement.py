@@ -16,7 +16,7 @@ SAVED = Path(__file__).with_name("format-1") / "blend.json"
 
 def test_payments_rates_and_bounds_agree_with_a_plain_table():
     market = plain.daily(plain.span("2022-03-01", "2023-04-30"), members=4)
-    certificate = energy.certify(market.take(np.arange(20)), rule="affine", beta=0.1)
+    certificate = plain.fit(market.take(np.arange(20)), rule="affine", beta=0.1)
     settled = energy.settle(certificate, market)
     table = plain.values(market.positions[:, None], market.weights[:, None])
     paid = certificate.allocation + table[:, -1:] * certificate.shares
@@ -32,19 +32,19 @@ def test_payments_rates_and_bounds_agree_with_a_plain_table():
 
 def test_a_day_that_the_fit_left_out_is_new():
     days = plain.span("2023-03-01", "2023-03-20")
-    certificate = energy.certify(plain.daily(days, missing=["2023-03-10"]))
+    certificate = plain.fit(plain.daily(days, missing=["2023-03-10"]))
     assert energy.settle(certificate, plain.daily(days)).inside.new.periods == 1
 
 
 def test_undated_periods_get_a_bound_only_when_fresh():
     old, new = (energy.community(*plain.random_arrays(3, 30, seed), 0.1) for seed in (0, 1))
-    certificate = energy.certify(old)
+    certificate = plain.fit(old)
     assert energy.settle(certificate, new).inside.risk is None
     assert energy.settle(certificate, new, fresh=True).inside.new.periods == 30
 
 
 def test_a_broken_promise_and_a_changed_price_are_told():
-    certificate = energy.certify(plain.daily(plain.span("2022-01-01", "2022-12-31")))
+    certificate = plain.fit(plain.daily(plain.span("2022-01-01", "2022-12-31")))
     load, pv = np.random.default_rng(1).gamma(2, 5, (2, 181, 3))
     later = energy.community(load, pv, 0.4, 0.1, times=plain.span("2023-01-01", "2023-06-30"))
     text = str(energy.settle(certificate, later))
@@ -56,7 +56,7 @@ def test_members_are_joined_by_name_and_stay_text(tmp_path):
     names = ["=SUM(A1)", "+49 Müller", "@home", " -1", 'a,"b"']
     load, pv, buy = plain.random_arrays(5, 10, 0)
     market = energy.community(load, pv, buy, 0.1, members=names)
-    certificate = energy.certify(market)
+    certificate = plain.fit(market)
     shuffled = energy.community(load[..., ::-1], pv[..., ::-1], buy, 0.1, members=names[::-1])
     energy.settle(certificate, shuffled).write_payments(tmp_path / "paid.csv")
     header, *rows = csv.reader((tmp_path / "paid.csv").read_text("utf-8-sig").splitlines())
@@ -68,7 +68,7 @@ def test_members_are_joined_by_name_and_stay_text(tmp_path):
 
 def test_a_rule_that_does_not_add_up_pays_nothing():
     market = energy.community(*plain.random_arrays(3, 10, 0), 0.1)
-    keys, blend = energy.certify(market), energy.certify(market, rule="blend", tolerance=0.1)
+    keys, blend = plain.fit(market), plain.fit(market, rule="blend", tolerance=0.1)
     for damaged in (
         replace(keys, shares=keys.shares * 1.01),
         replace(blend, blend=None),
@@ -95,7 +95,7 @@ def test_a_certificate_of_the_first_format_still_opens_and_settles():
 
 def test_any_true_value_says_fresh():
     old, new = (energy.community(*plain.random_arrays(3, 30, seed), 0.1) for seed in (0, 1))
-    certificate = energy.certify(old.take(range(3)))
+    certificate = plain.fit(old.take(range(3)))
     expected = energy.settle(certificate, new, fresh=True).inside
     assert expected.new.exceeded > 0
     assert energy.settle(certificate, new, fresh=np.int64(1)).inside == expected
@@ -103,7 +103,7 @@ def test_any_true_value_says_fresh():
 
 @pytest.fixture(scope="module")
 def yearly():
-    return energy.certify(plain.daily(plain.span("2022-01-01", "2022-12-31")))
+    return plain.fit(plain.daily(plain.span("2022-01-01", "2022-12-31")))
 
 
 def test_a_bound_from_january_speaks_of_january(yearly):
@@ -129,7 +129,7 @@ def test_part_of_the_year_refutes_only_a_higher_rate(yearly, days, bad_days):
 
 def test_a_price_of_another_kind_and_new_generation_are_told():
     load, pv, buy = plain.random_arrays(3, 10, 0)
-    certificate = energy.certify(energy.community(load - pv, None, buy, 0.1))
+    certificate = plain.fit(energy.community(load - pv, None, buy, 0.1))
     assert energy.settle(certificate, energy.community(load, pv, 5.0, buy / 2)).changes == (
         "the buy price is 5, not a series",
         "the sell price is a series, not 0.1",
@@ -146,7 +146,7 @@ def test_a_true_yearly_promise_is_not_broken_by_its_peak_month():
         amounts = (np.random.default_rng(seed).random(len(days)) * np.where(july, 20, 1))[:, None]
         turns = np.eye(3)[np.arange(len(days)) % 3]
         market = energy.community(amounts * turns, amounts * np.roll(turns, 1, axis=1), 1, 0, times=days)
-        certificate = energy.certify(market.take(range(365)), "zeta", beta=0.01, tolerance=0.5)
+        certificate = plain.fit(market.take(range(365)), "zeta", beta=0.01, tolerance=0.5)
         settled = energy.settle(certificate, market.take(july & (np.arange(len(days)) >= 365)))
         assert settled.inside.new.rate > 2 * certificate.risk > 2 * 31 / 365
         broken += settled.broken
@@ -155,7 +155,7 @@ def test_a_true_yearly_promise_is_not_broken_by_its_peak_month():
 
 def test_a_settlement_counts_only_the_periods_inside_the_scope_of_its_bound():
     """Night hours are missing outside June, so the new hours cover June alone, where gains are large."""
-    certificate = energy.certify(
+    certificate = plain.fit(
         plain.daily(plain.span("2022-03-01", "2022-03-05", "h"), period="hour"), rule="shares"
     )
     times = plain.span("2023-05-01", "2023-07-31", "h")

@@ -98,7 +98,7 @@ def read_keys(path: FilePath, members: tuple[str, ...], options: ReadOptions) ->
     plain = ReadOptions(options.decimal, column=next(named), sheet=next(named)).for_role("keys")
     given = read_allocation(path, members, plain, keys=True)
     if given.shares is None or (given.allocation is not None and given.allocation.any()):
-        raise InputError(f"{path} gives fixed amounts; --keys takes each member's share of the saving alone.")
+        raise InputError(f"{path} gives fixed amounts; give each member's share of the saving alone.")
     return given.shares
 
 

@@ -251,7 +251,9 @@ class Market:
         from pacore.energy.tariffs.game import game_of
 
         self.sampled  # noqa: B018  (refuses a market without a complete period)
-        return game_of(self, None if seed is None else self.deal(seed), search)
+        game = game_of(self, None if seed is None else self.deal(seed), search)
+        vars(game)["market"] = self  # `check` needs the dates and prices too
+        return game
 
     def _part(self, rows: Bools, periods: Bools) -> Self:
         """These intervals, in these periods of the calendar. A period that loses one is no longer whole."""

@@ -9,8 +9,8 @@ from scipy.stats import binom
 
 import pacore
 from pacore import bounds
+from pacore.energy.certificate.promises import Blend
 from pacore.energy.netting import NettingGame, largest_gains
-from pacore.energy.rules import Blend
 from pacore.errors import InputError
 from pacore.games.sharded import searched_by
 from pacore.methods import conic, newton

@@ -4,9 +4,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from pacore.audit.outcomes import payout_of
 from pacore.coalitions import indicators
 from pacore.energy.netting import MAX_MEMBERS, MOST_ENUMERATED, NettingGame
-from pacore.energy.rules import payout_of
 from pacore.errors import InputError
 from tests.energy.netting.communities import (
     KINDS,

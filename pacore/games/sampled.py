@@ -253,7 +253,7 @@ class SampledGame(TabulatedGame):
 
     def shard(self, samples: Ints) -> "SampledGame":
         shard = copy.copy(self)
-        kept = ("agents", "cost", "certain", "forbidden")
+        kept = ("agents", "cost", "certain", "forbidden", "given_grand_value", "_is_small")
         shard.__dict__ = {name: getattr(self, name) for name in kept} | {"grand": self.grand[samples]}
         shard._tables = {who: self._tables[who][rows] for who, _, rows in self._by_observer(samples)}
         shard._number_samples()
@@ -276,11 +276,7 @@ class SampledGame(TabulatedGame):
             key = np.einsum("kj,j->k", np.take(self._tables[who], columns, axis=1), weights)
             orders.append(self._first[who] + np.lexsort((self.grand[self.observers == who], key)))
         game = self.shard(np.concatenate(orders))
-        game.given_places, game.given_grand_value, game._is_small = (
-            np.concatenate(orders),
-            self.given_grand_value,
-            False,
-        )
+        game.given_places, game._is_small = np.concatenate(orders), False
         game.envelope, game.fingerprint = self.envelope, self.fingerprint
         return game
 

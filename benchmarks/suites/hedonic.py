@@ -19,6 +19,7 @@ def run(quick: bool) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from _simulation(10_000 if quick else 100_000)
+        yield from _many_agents(200, 100 if quick else 300)
         for n, planted in [(1_000, False)] if quick else [(1_000, False), (100_000, False), (100_000, True)]:
             yield from _partitions(n, planted, folder)
         yield from _small_games()
@@ -63,6 +64,21 @@ def _simulation(rounds: int) -> Iterator[Comparison]:
     ours, output = timed(lambda: command("hedonic", "simulate", *options), 2)
     agree(json.loads(output)["runs"][0]["regret"] == result.regret, "the command's regret")
     yield Comparison(f"`pacore hedonic simulate`, {job}", "Plain NumPy, without start-up", ours, theirs)
+
+
+def _many_agents(n: int, rounds: int) -> Iterator[Comparison]:
+    """Early rounds cost most, since every pair's interval is then refreshed in each."""
+    means = hedonic.random_means(n, seed=100)
+
+    def per_round(method: str) -> float:
+        seconds, result = timed(lambda: hedonic.simulate(means, rounds, method=method), 2)
+        agree(hedonic.nash_gap(means, result.certificate.labels) <= result.certificate.gap_bound, "the bound")
+        return seconds / result.rounds
+
+    theirs = per_round("ucb-ns")
+    for method in ("default", "explore"):
+        job = f"A round of the `{method}` learner, semi-bandit, n={n}, over the first {rounds}"
+        yield Comparison(job, "UCB-NS", per_round(method), theirs, 0.5)
 
 
 def _signed_graph(n: int, planted: bool) -> tuple[Ints, Ints, Floats]:

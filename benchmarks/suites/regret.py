@@ -18,30 +18,34 @@ DELTA = 0.05
 
 def run(quick: bool) -> Iterator[Comparison]:
     seeds = range(100, 102 if quick else 108)
-    for feedback, n in product(("semi-bandit", "bandit"), (5,) if quick else (5, 10, 20)):
-        yield _regret(n, feedback, seeds)
+    sizes = [(8, 600), (8, 20_000), *((n, 100_000) for n in ((5,) if quick else (5, 10, 20)))]
+    for feedback, (n, rounds) in product(("semi-bandit", "bandit"), sizes):
+        yield _regret(n, rounds, feedback, seeds)
     for family in FAMILIES:  # apart, since planted groups are far easier to certify
         yield _rounds_to_certify(10, 0.1, family, seeds)
 
 
-def _regret(n: int, feedback: str, seeds: range) -> Comparison:
+def _regret(n: int, rounds: int, feedback: str, seeds: range) -> Comparison:
     runs: list[hedonic.Simulation] = []
     for family, seed in product(FAMILIES, seeds):
         means = hedonic.random_means(n, family, seed)
-        for run in hedonic.compare(means, 100_000, seeds=[seed], feedback=feedback).runs:
+        for run in hedonic.compare(means, rounds, seeds=[seed], feedback=feedback).runs:
             claim = run.certificate
             agree(hedonic.verify(means, claim.labels, claim.gap_bound).stable, "a certified gap is too low")
             runs.append(run)
     regrets = np.reshape([run.regret for run in runs], (len(FAMILIES), len(seeds), 2))
     by_family = ", ".join(
-        f"{family} {theirs / ours:.0f}x"
+        f"{family} {theirs / ours:.3g}x"
         for family, (ours, theirs) in zip(FAMILIES, np.median(regrets, axis=1), strict=True)
     )
     note = f"{len(seeds)} seeds a family, ±1 noise; {by_family}"
     if cycles := sum(run.cycles for run in runs):
-        note += f"; UCB-NS cycled in {cycles / (100_000 * len(FAMILIES) * len(seeds)):.0%} of rounds"
+        note += f"; UCB-NS cycled in {cycles / (rounds * len(FAMILIES) * len(seeds)):.0%} of rounds"
     ours, theirs = np.median(regrets, axis=(0, 1))
-    return Comparison(f"Median regret, {feedback}, n={n}, T=1e5", "UCB-NS", ours, theirs, 10, "regret", note)
+    target = 10 if rounds >= 100_000 else None  # in a short run every learner is still exploring
+    return Comparison(
+        f"Median regret, {feedback}, n={n}, T={rounds:,}", "UCB-NS", ours, theirs, target, "regret", note
+    )
 
 
 def _rounds_to_certify(n: int, epsilon: float, family: str, seeds: range) -> Comparison:

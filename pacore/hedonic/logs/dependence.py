@@ -7,7 +7,7 @@ import numpy as np
 from pacore.arrays import Floats, Ints
 from pacore.hedonic.inference.evidence import per_pair
 
-# The chance that some pair of an independent log is taken for dependent.
+# About the chance that some pair of an independent log is taken for dependent.
 _FALSE_ALARM = 1e-3
 # Less scatter than this, in values from -1 to 1, is the rounding of a constant or of a fit.
 _LEAST_VARIANCE = 1e-8
@@ -23,7 +23,11 @@ def block_lengths(agents: int, cells: Ints, rounds: Ints, values: Floats) -> Flo
     counts = np.bincount(cells, minlength=size)
     residuals = values - np.bincount(cells, values, size)[cells] / counts[cells]
     scatter = np.bincount(cells, residuals**2, size)
-    lagged = np.bincount(cells[1:], residuals[1:] * residuals[:-1] * (cells[1:] == cells[:-1]), size)
+    products = residuals[1:] * residuals[:-1] * (cells[1:] == cells[:-1])
+    # Without its largest term, since two rare values may well fall side by side once.
+    largest = np.zeros(size)
+    np.maximum.at(largest, cells[1:], products)
+    lagged = np.bincount(cells[1:], products, size) - largest
     varied = scatter > _LEAST_VARIANCE * counts
     threshold = -NormalDist().inv_cdf(_FALSE_ALARM / max(int(varied.sum()), 1))
     lengths, ends = np.ones(size), counts.cumsum()

@@ -127,6 +127,19 @@ def test_the_bound_covers_values_that_resemble_the_last(form):
     assert false[False] <= stats.binom.ppf(0.99, trials, 0.05) < false[True]
 
 
+@pytest.mark.parametrize("feedback", ["semi-bandit", "bandit"])
+def test_a_learners_bound_covers_values_that_resemble_the_last(feedback):
+    false, trials = {True: 0, False: 0}, 40
+    for seed in range(trials):
+        values = np.tanh(drifting(np.random.default_rng(seed), 500, 0.98))
+        for independent in false:
+            learner = hedonic.Learner(2, feedback, "ucb-ns", independent=independent)
+            learner.play(np.zeros((2, 2)), values[:, None])
+            result = learner.certificate([0, 0])
+            false[independent] += result.gap_bound == 0 or result.gap_floor > 0
+    assert false[False] <= stats.binom.ppf(0.99, trials, 0.05) < false[True]
+
+
 @pytest.mark.parametrize("spelling", ["{}", "week {}", "date"])
 def test_a_friendship_that_sours_is_not_certified_by_its_average(spelling):
     days = np.datetime64("2024-01-01") + np.arange(400)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pacore.arrays import Floats, Ints, frozen
+from pacore.errors import argument
 from pacore.hedonic.checks import first_of
 from pacore.hedonic.games.dynamics import settled
 from pacore.hedonic.inference.certificate import Doubt, GapCertificate
@@ -39,6 +40,7 @@ class GapBounds:
     delta: float
     ellipsoid: Ellipsoid | None = None
     symmetric: bool = True
+    block: int = 1  # the most meetings that counted as one
 
     @classmethod
     def of(cls, evidence: Evidence, delta: float, unknown: Floats | float = 0.0) -> "GapBounds":
@@ -90,13 +92,12 @@ class GapBounds:
         rounds: int,
         epsilon: float | None,
         scale: float,
-        block: int = 1,
     ) -> GapCertificate:
-        """In the units of the values, which lie from -scale to scale. `block` meetings counted as one."""
+        """In the units of the values, which lie from -scale to scale."""
         gains, anything = self.gains(labels), 1 - np.eye(len(labels))
         trivial = scale * float(move_gains(anything, -anything, labels).max())
         assumptions = [_SYMMETRY] if self.symmetric else []
-        assumptions += [_SUMS, _FRESH if block == 1 else _BLOCKS.format(block)]
+        assumptions += [_SUMS, _FRESH if self.block == 1 else _BLOCKS.format(self.block)]
         if gains.max() < self.gains(labels, use_ellipsoid=False).max():
             assumptions.append(_INDEPENDENT_PAIRS)
         assumptions += [f"No pair's value can lie outside {-scale:g} to {scale:g}.", _FAIR]
@@ -107,17 +108,17 @@ class GapBounds:
             gain_bounds=frozen(scale * gains.max(axis=1)),
             gap_floor=scale * float(move_gains(self.low, self.high, labels).max()),
             trivial_bound=trivial,
-            doubt=self._doubt(gains, labels, agents, margin, scale, block) if gains.max() > 0 else None,
+            doubt=self._doubt(gains, labels, agents, margin, scale) if gains.max() > 0 else None,
             delta=self.delta,
             epsilon=epsilon,
             feedback=feedback,
             rounds=rounds,
             assumptions=tuple(assumptions),
-            notes=self._disagreement(agents),
+            notes=(*self._disagreement(agents), *self._dependence()),
         )
 
     def _doubt(
-        self, gains: Floats, labels: Ints, agents: tuple[str, ...], margin: float, scale: float, block: int
+        self, gains: Floats, labels: Ints, agents: tuple[str, ...], margin: float, scale: float
     ) -> Doubt:
         agent, room = divmod(int(gains.argmax()), gains.shape[1])
         partners = np.flatnonzero(np.isin(labels, [room, labels[agent]]) & (np.arange(len(labels)) != agent))
@@ -126,12 +127,20 @@ class GapBounds:
             len(labels), self.delta if self.symmetric and not self.ellipsoid else self.delta / 2
         )
         enough = (  # the widest intervals are those of a fair coin
-            block * count
+            self.block * count
             for count in _ROUND_NUMBERS
             if scale * len(partners) * upper_limit(float(count), count / 2, count / 4, level) <= margin
         )
         joins = tuple(agents[j] for j in np.flatnonzero(labels == room))
         return Doubt(agents[agent], joins, tuple(agents[j] for j in partners), next(enough, None), margin)
+
+    def _dependence(self) -> tuple[str, ...]:
+        if self.block == 1:
+            return ()
+        return (
+            f"Successive values of some pairs resemble each other, so up to {self.block:,} meetings count as "
+            f"one. If that is only because they were sorted, use {argument('independent', True)}.",
+        )
 
     def _disagreement(self, agents: tuple[str, ...]) -> tuple[str, ...]:
         if self.symmetric or (cell := first_of(self.low > self.high.T)) is None:

@@ -17,6 +17,8 @@ class Evidence(NamedTuple):
     sums: Floats  # s
     squares: Floats
     surprises: Floats  # Q: the squared errors of predicting each y by the mean before it
+    lasts: Floats
+    steps: Floats  # the squared differences of successive values
     gram: Floats  # V - I, or empty where no regression is kept
     moments: Floats  # b
 
@@ -24,8 +26,9 @@ class Evidence(NamedTuple):
 def no_evidence(agents: int, regression: bool) -> Evidence:
     pairs = agents * (agents - 1) // 2
     kept = pairs if regression else 0
-    counts, sums, squares, surprises = np.zeros((4, pairs))
-    return Evidence(agents, counts, sums, squares, surprises, np.zeros((kept, kept)), np.zeros(kept))
+    counts, sums, squares, surprises, lasts, steps = np.zeros((6, pairs))
+    gram, moments = np.zeros((kept, kept)), np.zeros(kept)
+    return Evidence(agents, counts, sums, squares, surprises, lasts, steps, gram, moments)
 
 
 def as_matrix(per_pair: Floats, agents: int) -> Floats:
@@ -43,6 +46,11 @@ def pair_means(evidence: Evidence) -> Floats:
     """The empirical means, and 0 for a pair that was never seen."""
     means = (2 * evidence.sums - evidence.counts) / np.where(evidence.counts, evidence.counts, 1)
     return as_matrix(means, evidence.agents)
+
+
+def scatter_of(evidence: Evidence) -> Floats:
+    """S: the squared deviations of each pair's values from their mean."""
+    return np.maximum(evidence.squares - evidence.sums**2 / np.where(evidence.counts, evidence.counts, 1), 0)
 
 
 def from_values(agents: int, cells: Ints, values: Floats) -> Evidence:
@@ -73,10 +81,7 @@ def in_any_order(evidence: Evidence, unknown: Floats | float) -> Evidence:
     The t-th squared error is (1 + 1/(t - 1)) times its share of S, the squared deviations from the final
     mean. The extra is at most S, and at most ln m + S/m for any m, since no error exceeds 1.
     """
-    scatter = np.maximum(
-        evidence.squares - evidence.sums**2 / np.where(evidence.counts, evidence.counts, 1), 0
-    )
-    scatter += unknown
+    scatter = scatter_of(evidence) + unknown
     return evidence._replace(surprises=0.25 + scatter + np.minimum(scatter, 1 + np.log1p(scatter)))
 
 
@@ -91,6 +96,8 @@ def record_value(evidence: Evidence, pair: int, value: float) -> None:
     count = evidence.counts[pair]
     error = y - (evidence.sums[pair] / count if count else 0.5)
     evidence.surprises[pair] += error * error
+    evidence.steps[pair] += (y - evidence.lasts[pair]) ** 2 if count else 0.0
+    evidence.lasts[pair] = y
     evidence.counts[pair] += 1
     evidence.sums[pair] += y
     evidence.squares[pair] += y * y

@@ -15,7 +15,7 @@ def _certificate(result: GapCertificate) -> str:
         "moving on her own from these coalitions."
     ]
     if not result.informative:
-        how = "no" if result.gap_bound >= result.trivial_bound else "hardly"
+        how = "no" if at_most(result.gap_bound) == at_most(result.trivial_bound) else "hardly"
         lines.append(
             f"That is {how} better than the trivial bound of {at_most(result.trivial_bound)}, which needs "
             "no data."

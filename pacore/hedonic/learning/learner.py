@@ -1,6 +1,7 @@
 """Learning a stable partition from repeated feedback."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from pacore.hedonic.games.strategies import as_labels, as_strategy, canonical
 from pacore.hedonic.inference.bounds import GapBounds
 from pacore.hedonic.inference.certificate import GapCertificate
 from pacore.hedonic.inference.confidence import SLACK, Ellipsoid
+from pacore.hedonic.inference.dependence import discounted
 from pacore.hedonic.inference.evidence import per_pair, record_values
 from pacore.hedonic.inference.feedback import checked_totals, checked_values
 from pacore.hedonic.learning import rounds as engine
@@ -70,6 +72,7 @@ class Learner:
         scale: Pair values lie from -scale to scale. Gaps and estimates come in the same units.
         reports: "shared" if both members of a pair report one value, or "separate" if each reports her own.
             The certificate then judges each agent by her own reports, and assumes no symmetry.
+        independent: Count every meeting in full, even where successive values resemble each other.
 
     >>> learner = Learner(["Ana", "Bo", "Cy"], method="explore", scale=5)
     >>> while not learner.certified:
@@ -95,6 +98,7 @@ class Learner:
         initial: Any = None,
         scale: float = 1.0,
         reports: str = "shared",
+        independent: bool = False,
     ) -> None:
         names, scale = _names(n, agents), checked_scale(scale)
         n = len(names)
@@ -110,6 +114,7 @@ class Learner:
             whole_number("seed", seed, 0),
             scale,
             reports,
+            bool(independent),
         )
         self._state, self._sides = self.settings.blank_state(), self.settings.blank_sides()
         self.initial: Floats | None = None
@@ -266,9 +271,12 @@ class Learner:
         return int(self._state.counters[counter])
 
     def _bounds(self) -> GapBounds:
-        if self._sides:
-            return GapBounds.of_sides(self._sides, self.settings.delta)
-        return GapBounds.of(self._state.evidence, self.settings.delta)
+        evidence = self._sides or (self._state.evidence,)
+        counted = [(each, 1) if self.settings.independent else discounted(each) for each in evidence]
+        evidence, blocks = zip(*counted, strict=True)
+        delta = self.settings.delta
+        bounds = GapBounds.of_sides(evidence, delta) if self._sides else GapBounds.of(evidence[0], delta)
+        return replace(bounds, block=max(blocks))
 
     def _draws(self, first_round: int, count: int) -> Floats:
         """Each round has its own stretch of one stream, so the seed and the round fix all randomness."""

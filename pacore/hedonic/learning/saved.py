@@ -7,7 +7,7 @@ check no index, so loading checks every one as well.
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,11 @@ from pacore.saving import MAX_DOCUMENT_BYTES, FilePath, load_document, validated
 KIND = "hedonic learner"
 FORMAT = 2
 
-# The settings that format 1 lacks, as they always were there.
-_SINCE_FORMAT_2 = {"scale": 1.0, "reports": "shared"}
+# The settings that format 1 lacks, and what they become.
+_SINCE_FORMAT_2 = {"scale": 1.0, "reports": "shared", "independent": False}
 
 _PARTITIONS = ("plan", "played", "anchor", "drawn")
-_EVIDENCE = ("counts", "sums", "squares", "surprises", "gram", "moments")
+_EVIDENCE = ("counts", "sums", "squares", "surprises", "lasts", "steps", "gram", "moments")
 _PREFIXES = ("", "first_", "second_")  # of the pairs' evidence, and of each member's separate reports
 _LARGEST = 2**53
 
@@ -78,7 +78,7 @@ def load_learner(path: FilePath) -> tuple[Settings, Floats | None, State, tuple[
         Settings, document.settings | (_SINCE_FORMAT_2 if saved["format"] == 1 else {}), path
     )
     try:
-        restored = _restore(settings, document)
+        restored = _restore(settings, _with_steps(document) if saved["format"] == 1 else document)
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}. Save it again.") from None
     except (ValueError, OverflowError) as error:
@@ -88,6 +88,17 @@ def load_learner(path: FilePath) -> tuple[Settings, Floats | None, State, tuple[
             f"{path} is damaged or was edited: its checksum is wrong. Use the file as it was saved."
         )
     return settings, *restored
+
+
+def _with_steps(document: _Document) -> _Document:
+    """Format 1 kept nothing of the values' order, so they get the steps that independent ones would have."""
+    counts, sums, squares = (np.array(document.statistics[name]) for name in ("counts", "sums", "squares"))
+    _require(counts.shape == sums.shape == squares.shape, "counts")
+    means = sums / np.maximum(counts, 1)
+    steps = 2 * np.maximum(squares - means * sums, 0)
+    return replace(
+        document, statistics=document.statistics | {"lasts": means.tolist(), "steps": steps.tolist()}
+    )
 
 
 def _checksum(settings: Settings, document: _Document, saved_format: int) -> str:

@@ -33,6 +33,7 @@ class Settings:
     seed: int
     scale: float
     reports: str
+    independent: bool
 
     def __post_init__(self) -> None:
         check_choice("feedback", self.feedback, FEEDBACKS)

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from pacore.errors import InputError, argument, check_choice
+from pacore.errors import InputError, check_choice
 from pacore.files import Table, frame_table, read_table
 from pacore.files.options import DEFAULTS, ReadOptions
 from pacore.hedonic.checks import checked_delta, checked_epsilon, checked_scale
@@ -78,16 +78,11 @@ def certify(
         rounds=meetings.round_count,
         epsilon=epsilon,
         scale=terms.scale,
-        block=found.block,
     )
-    notes = [*certificate.notes, *found.notes]
-    if found.block > 1:
-        notes.append(
-            f"Successive values of some pairs resemble each other, so up to {found.block:,} meetings count "
-            f"as one. If the rounds are not in the order of time, use {argument('independent', True)}."
-        )
     return replace(
-        certificate, assumptions=(*certificate.assumptions, *found.assumptions), notes=tuple(notes)
+        certificate,
+        assumptions=(*certificate.assumptions, *found.assumptions),
+        notes=(*certificate.notes, *found.notes),
     )
 
 

@@ -33,6 +33,5 @@ class Terms:
 class Findings:
     feedback: str
     bounds: GapBounds
-    block: int  # the most meetings that count as one
     assumptions: tuple[str, ...]
     notes: tuple[str, ...]

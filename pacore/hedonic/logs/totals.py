@@ -1,6 +1,7 @@
 """Logs in which agents report only their total of each round."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from pacore.hedonic.checks import first_of
 from pacore.hedonic.games.labelled import COALITION
 from pacore.hedonic.inference.bounds import GapBounds
 from pacore.hedonic.inference.confidence import SLACK
+from pacore.hedonic.inference.dependence import block_lengths
 from pacore.hedonic.inference.evidence import (
     Evidence,
     as_matrix,
@@ -26,7 +28,6 @@ from pacore.hedonic.inference.feedback import (
     impossible_totals,
     totals_fault,
 )
-from pacore.hedonic.logs.dependence import block_lengths
 from pacore.hedonic.logs.doubts import refuse_merged_coalitions, refuse_pooled_loners
 from pacore.hedonic.logs.findings import MISSING_AT_RANDOM, Findings, Terms, scale_hint
 from pacore.hedonic.logs.meetings import Meetings, lines, one_value_each
@@ -93,7 +94,9 @@ def from_totals(meetings: Meetings, terms: Terms) -> Findings:
             f"With more than {MAX_REGRESSION_AGENTS} agents, only coalitions of two or three are used."
         )
     bounds = GapBounds.of(in_any_order(in_blocks(evidence, lengths), 0.0), terms.delta)
-    return Findings("bandit", bounds, int(lengths.max(initial=1)), tuple(assumptions), tuple(notes))
+    return Findings(
+        "bandit", replace(bounds, block=int(lengths.max(initial=1))), tuple(assumptions), tuple(notes)
+    )
 
 
 def _totals_by_seat(meetings: Meetings, scale: float) -> tuple[Floats, Ints]:

@@ -1,5 +1,7 @@
 """Logs in which agents report their value of each partner."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -8,6 +10,7 @@ from pacore.errors import InputError, argument
 from pacore.hedonic.games.labelled import PARTNER, VALUE
 from pacore.hedonic.inference.bounds import GapBounds
 from pacore.hedonic.inference.confidence import SLACK
+from pacore.hedonic.inference.dependence import block_lengths
 from pacore.hedonic.inference.evidence import (
     from_values,
     in_any_order,
@@ -15,7 +18,6 @@ from pacore.hedonic.inference.evidence import (
     per_pair,
 )
 from pacore.hedonic.inference.feedback import out_of_range
-from pacore.hedonic.logs.dependence import block_lengths
 from pacore.hedonic.logs.doubts import refuse_echoes
 from pacore.hedonic.logs.findings import MISSING_AT_RANDOM, Findings, Terms, scale_hint, separate_hint
 from pacore.hedonic.logs.meetings import Meetings, lines, one_value_each
@@ -87,7 +89,7 @@ def from_reports(meetings: Meetings, terms: Terms) -> Findings:
             f"{argument('missing_at_random', True)} narrows the bound."
         )
     assumptions = (MISSING_AT_RANDOM,) if unreported and terms.missing_at_random else ()
-    return Findings("semi-bandit", bounds, block, assumptions, tuple(notes))
+    return Findings("semi-bandit", replace(bounds, block=block), assumptions, tuple(notes))
 
 
 def _given_values(meetings: Meetings, scale: float) -> Floats:

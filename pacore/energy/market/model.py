@@ -83,6 +83,10 @@ class Market:
         """What is known of each member, in the order of `members`."""
         return self.terms.roster(self.members)
 
+    @property
+    def has_batteries(self) -> bool:
+        return self.terms.battery is not None or any(member.battery for member in self.roster)
+
     @cached_property
     def complete(self) -> Bools:
         """For each period of the calendar, whether it lacks nothing."""
@@ -242,6 +246,10 @@ class Market:
     @cached_property
     def sharing(self) -> "Sharing":
         """The energy that the members share in all intervals, and what they save on it."""
+        if self.has_batteries:
+            from pacore.energy.tariffs.batteries.sharing import BatterySharing  # which loads CVXPY
+
+            return BatterySharing(self)
         from pacore.energy.tariffs.sharing import Sharing
 
         return Sharing(self)

@@ -9,6 +9,7 @@
 - `choosing`: a weight or a flat price, by convexity
 - `appraisal`, `results`: all rules over the horizon
 - `decisions`: admitting an applicant
+- `batteries`: all of this where values come from a dispatch
 
 docs/tariff-method.md has the definitions and the proofs.
 """

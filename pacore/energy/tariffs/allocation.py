@@ -54,6 +54,7 @@ def static(pool: Pool, keys: Floats) -> Flows:
     received, delivered = pool.demand, pool.supply
     supply, own = delivered.sum(axis=1), received[:, : pool.members]
     np.minimum(own, keys * supply[:, None], out=own)
+    received[:, pool.members :] = 0.0  # the community's own meter has no key
     delivered *= ratio(received.sum(axis=1), supply)[:, None]
     return Flows.of(pool, received, delivered)
 

@@ -10,9 +10,8 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from pacore.arrays import Floats, Ints, by_name
 from pacore.energy.market import Market, Times
-from pacore.energy.tariffs.allocation import merit, pro_rata
 from pacore.energy.tariffs.choosing import Dial
-from pacore.energy.tariffs.groups import ROUNDING, Listing, Search
+from pacore.energy.tariffs.groups import ROUNDING, Search
 from pacore.energy.tariffs.pool import Pool, sums_between
 from pacore.energy.tariffs.results import Adjustment, Horizon, Part, RuleOverHorizon
 from pacore.energy.tariffs.rules import (
@@ -26,7 +25,7 @@ from pacore.energy.tariffs.rules import (
     Tariff,
     own_rule,
 )
-from pacore.energy.tariffs.values import MOST_LISTED, Layers
+from pacore.energy.tariffs.values import MOST_LISTED
 from pacore.errors import InputError, check_choice
 from pacore.progress import track
 
@@ -51,6 +50,9 @@ class Appraisal:
         self.prefer = prefer or own_rule(market)
         self.sharing = market.sharing
         self.cuts, self._labels = _cut(market.intervals.clock, len(market.intervals), span)
+        aligned = self.sharing.aligned(self.cuts)
+        self._labels = [label for label, size in zip(self._labels, np.diff(aligned), strict=True) if size]
+        self.cuts = np.unique(aligned)
         self.savings = sums_between(self.sharing.saving, self.cuts)
         self._judged: dict[str, RuleOverHorizon] = {}
 
@@ -84,7 +86,8 @@ class Appraisal:
             span=self.span,
             parts=parts,
             shared_kwh=float(self.sharing.shared.sum()),
-            exact=self._searches[0].exact,
+            exact=all(each.gain == each.gain_found for each in judged.values())
+            and len(self.market.members) <= MOST_LISTED,
             worth=by_name(self.market.members, self.sharing.marginal_worth()),
             best_price=next((rule.price for rule in chosen if isinstance(rule, BestPrice)), None),
         )
@@ -159,7 +162,7 @@ class Appraisal:
         )
         with _one_thread():
             for place in np.unique(searched):
-                dial.search(place)
+                dial.search(place, rough=True)
         places = np.unique(np.append(drawn, best))
         return dial.numbers[places], dial.floor[places]
 
@@ -177,23 +180,7 @@ class Appraisal:
     @cached_property
     def _searches(self) -> list[Search]:
         with track("Valuing the groups"):
-            return [self._search(start, stop) for start, stop in pairwise(self.cuts)]
-
-    def _search(self, start: int, stop: int) -> Search:
-        sharing = self.sharing
-        values = sharing.values.within(start, stop)
-        if len(sharing.members) <= MOST_LISTED:
-            return Listing(values.table())
-        from pacore.energy.tariffs.bracketing import Bracketing  # which loads SciPy's optimisers
-
-        pool = sharing.pool.within(start, stop)
-        if not sharing.in_merit_order:
-            return Bracketing(sharing.layers.within(start, stop), values, values.worth, _claims(pool))
-        assert isinstance(values, Layers)
-        worth = (
-            values.worth if values.exact else lambda group: float(merit(pool.of_group(group)).saving.sum())
-        )
-        return Bracketing(values, values, worth, _claims(pool))
+            return [self.sharing.search(start, stop) for start, stop in pairwise(self.cuts)]
 
     @cached_property
     def _price_dial(self) -> Dial:
@@ -201,16 +188,6 @@ class Appraisal:
         base, at_one = (Tariff(price).payoffs(sharing, self.cuts) for price in (0.0, 1.0))
         prices = _flat_prices(sharing.pool, sharing.terms.margin)
         return Dial(self._searches, base, at_one - base, prices, np.zeros(len(base)))
-
-
-def _claims(pool: Pool) -> Floats:
-    """What each member would earn at the clearing prices. No group is worth more than its members' claims."""
-    claims = np.zeros(pool.positions.shape[1])
-    for chunk in pool.chunks():
-        price = (pro_rata if pool.equal_prices else merit)(chunk).marginal[:, None]
-        claims += np.einsum("tm,tm->m", np.maximum(chunk.worth - price, 0.0), chunk.demand)
-        claims += np.einsum("tm,tm->m", np.maximum(price - chunk.cost, 0.0), chunk.supply)
-    return pool.by_member(claims)
 
 
 def _flat_prices(pool: Pool, margin: float) -> Floats:

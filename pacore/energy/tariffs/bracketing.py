@@ -8,19 +8,24 @@ nothing, but the claims that it suggests do. docs/tariff-method.md has the argum
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from pacore.arrays import Floats
-from pacore.energy.tariffs.groups import ROUNDING, Found, Search
+from pacore.energy.tariffs.allocation import merit, pro_rata
+from pacore.energy.tariffs.groups import ROUNDING, Found, Known, Search
+from pacore.energy.tariffs.pool import Pool
 from pacore.energy.tariffs.values import Layers, ProRata
 
 _NARROW = 2e-4  # of all members' value: a bracket this narrow is not worth more work
 _WIDTHS = (2.0, 0.5, 0.12, 0.03)  # of the smoothing, in units of a layer's Euclidean norm
 _STEPS = 40  # of the climb at each width
 _WORK = 6_000_000  # a search may solve as many branches as have this many cells together
+_SAMPLED = 1500  # layers, in the first climb
+_NEAR, _ROUNDS = 4.0, 3  # layers within so many widths of their kink are followed, in so many tries
+_LARGE = 0.1  # a member with this part of all curvature is too large to split
 _CANDIDATES = 24  # members whose joining or leaving is tried at once
 
 
@@ -41,16 +46,15 @@ class _Branch:
 class Bracketing(Search):
     exact = False
 
-    def __init__(
-        self, layers: Layers, values: Layers | ProRata, worth: Callable[[Floats], float], claims: Floats
-    ) -> None:
-        """`layers` bound the groups' values, `values` guide the search, and `worth` is the true value."""
-        self._layers, self._values, self._worth = layers, values, worth
-        self._claims = claims[None]
-        self._groups, self._worths = np.zeros((1, len(claims))), np.zeros(1)
-        self._keep(np.ones(len(claims)))
-        self._narrow = _NARROW * abs(layers.worth(self._groups[-1]))
-        self._net = layers.net.astype(np.float32)
+    def __init__(self, pool: Pool, layers: Layers, values: Layers | ProRata) -> None:
+        """`layers` bound the groups' values. `values` are the same layers, or the values pro rata."""
+        self._pool, self._layers, self._values, count = pool, layers, values, pool.members
+        self._claims = _clearing_claims(pool)[None]
+        self._real = Known(count, self._worth)
+        # What the layers say a group is worth. No claims can prove less, so it tells when to stop trying.
+        self._layered = self._real if values is layers and layers.exact else Known(count, layers.worth)
+        self._keep(np.ones(count))
+        self._narrow = _NARROW * abs(layers.worth(np.ones(count)))
         norms = np.sqrt(np.einsum("ri,ri->r", layers.net, layers.net))
         self._norms = np.where(norms > 0, norms, 1.0)
         # Each member is measured by the curvature that she meets, so that large ones do not slow the climb.
@@ -61,91 +65,107 @@ class Bracketing(Search):
         count, noise = len(payoffs), ROUNDING * np.abs(payoffs).sum()
 
         def settled(bound: float) -> bool:
-            found = self._best(payoffs)[0]
-            if limit is not None:
-                return bound <= limit + noise or found > limit + noise
+            reached = self._layered.best(payoffs).lower
+            if limit is not None and (
+                bound <= limit + noise or self._real.best(payoffs).lower > limit + noise
+            ):
+                return True
+            if limit is not None and reached <= limit + noise:
+                return False
             # If no group is known to gain, it is worth proving that none does.
-            return bound <= found + (self._narrow if found > noise else noise)
+            return bound <= reached + (self._narrow if reached > noise else noise)
 
         low, high = np.zeros(count), np.ones(count)
-        branches = [_Branch(-self._bound(payoffs, low, high), low, high, np.full(count, 0.5))]
-        if not settled(branches[0].bound):
-            branches = [self._solved(payoffs, branches[0], _WIDTHS[:2] if rough else _WIDTHS, settled)]
-            self._improve(payoffs, branches[0].parts)
-        for _ in range(0 if rough else max(_WORK // max(self._net.size, 100_000), 2) // 2):
+        root = _Branch(-self._bound(payoffs, low, high), low, high, np.full(count, 0.5))
+        if root.bound > max(noise, limit or 0.0):
+            if not (rough and isinstance(self._values, ProRata)):
+                root = self._solved(payoffs, root, _WIDTHS[:2] if rough else _WIDTHS, settled)
+            self._improve(payoffs, root.parts)
+        branches = [root]
+        for _ in range(0 if rough else max(_WORK // max(self._layers.net.size, 100_000) // 2, 1)):
             worst = branches[0]
-            if settled(worst.bound) or (member := self._too_large(worst)) is None:
+            harm = worst.parts * (1 - worst.parts) * self._sizes**2  # of letting each member be split
+            member = int(harm.argmax())
+            dominates = self._sizes[member] ** 2 > _LARGE * (self._sizes**2).sum()
+            if (
+                settled(worst.bound)
+                or not harm[member]
+                or (2 * self._layers.net.size > _WORK and not dominates)
+            ):
                 break
             heapq.heappop(branches)
             for side in (0.0, 1.0):
                 low, high = worst.low.copy(), worst.high.copy()
                 low[member] = high[member] = side
                 branch = _Branch(worst.priority, low, high, worst.parts.clip(low, high))
-                widths = _WIDTHS if self._dominates(member) else _WIDTHS[2:]
-                heapq.heappush(branches, branch := self._solved(payoffs, branch, widths, settled))
-                if not settled(branch.bound):
+                branch = self._solved(payoffs, branch, _WIDTHS if dominates else _WIDTHS[2:], settled)
+                heapq.heappush(branches, branch)
+                if not settled(branch.bound) and (dominates or self._layered is self._real):
                     self._improve(payoffs, branch.parts)
         upper = max(min(each.bound, self._bound(payoffs, each.low, each.high)) for each in branches)
-        lower, place = self._best(payoffs)
-        return Found(upper, lower, self._groups[place], float(self._worths[place]))
+        return replace(self._real.best(payoffs), upper=upper)
 
-    def _dominates(self, member: int) -> bool:
-        return bool(self._sizes[member] ** 2 > 0.1 * (self._sizes**2).sum())
+    def _worth(self, group: Floats) -> float:
+        if self._values is self._layers and not self._layers.exact:
+            return float(merit(self._pool.of_group(group)).saving.sum())
+        return self._values.worth(group)
 
-    def _best(self, payoffs: Floats) -> tuple[float, int]:
-        gains = self._worths - self._groups @ payoffs
-        return float(gains.max()), int(gains.argmax())
+    def _keep(self, group: Floats) -> None:
+        self._real.add(group)
+        self._layered.add(group)
 
     def _bound(self, payoffs: Floats, low: Floats, high: Floats) -> float:
         """The least that any claims so far prove about the groups between `low` and `high`."""
         margins = self._claims - payoffs
         return float((np.minimum(margins, 0.0) @ low + np.maximum(margins, 0.0) @ high).min())
 
-    def _claim(self, weights: Floats) -> Floats:
-        """Keep the claims of these λ."""
-        claims = self._layers.additive + weights @ self._layers.net
-        self._claims = np.vstack([self._claims, claims])
-        return np.asarray(claims)
-
-    def _keep(self, group: Floats) -> None:
-        if not (self._groups == group).all(axis=1).any():
-            self._groups, self._worths = (
-                np.vstack([self._groups, group]),
-                np.append(self._worths, self._worth(group)),
-            )
-
-    def _too_large(self, branch: _Branch) -> int | None:
-        """The member whose splitting overstates the gain most."""
-        harm = branch.parts * (1 - branch.parts) * self._sizes**2
-        return int(harm.argmax()) if harm.max() > 0 else None
-
     def _solved(
         self, payoffs: Floats, branch: _Branch, widths: tuple[float, ...], settled: Callable[[float], bool]
     ) -> _Branch:
-        parts, bound = branch.parts, branch.bound
+        layers, parts, low, high = self._layers, branch.parts, branch.low, branch.high
         for width in widths:
-            if settled(bound := min(bound, self._bound(payoffs, branch.low, branch.high))):
+            if width != _WIDTHS[0] and settled(min(branch.bound, self._bound(payoffs, low, high))):
                 break
-            parts = self._climb(payoffs, branch, parts, width * self._norms)
-            self._claim(_weights(self._layers.net @ parts, width * self._norms))
-            self._claim((self._layers.net @ np.rint(parts) < 0).astype(np.float64))
-            if self._values is self._layers and self._layers.exact:
-                self._keep(np.rint(parts))
-        return _Branch(
-            -min(bound, self._bound(payoffs, branch.low, branch.high)), branch.low, branch.high, parts
-        )
+            parts, level = self._climb(payoffs, replace(branch, parts=parts), width)
+            weights = np.stack([_weights(level, width * self._norms), layers.net @ np.rint(parts) < 0])
+            self._claims = np.vstack([self._claims, layers.additive + weights @ layers.net])
+            self._layered.add(np.rint(parts))
+        return _Branch(-min(branch.bound, self._bound(payoffs, low, high)), low, high, parts)
 
-    def _climb(self, payoffs: Floats, branch: _Branch, start: Floats, widths: Floats) -> Floats:
-        """The best fractional group when each min(0, net) is rounded off over its width."""
-        net, sizes = self._net, self._sizes
-        base, linear = self._layers.net @ start, self._layers.additive - payoffs
+    def _climb(self, payoffs: Floats, branch: _Branch, width: float) -> tuple[Floats, Floats]:
+        """The best fractional group when each min(0, net) is rounded off, and its net in each layer.
+
+        Only layers near their kink are followed. If the climb crosses that of another, it is done again.
+        """
+        net, widths, parts = self._layers.net, width * self._norms, branch.parts
+        linear = self._layers.additive - payoffs
+        if width == _WIDTHS[0]:  # a first rough climb needs only a sample of the layers
+            stride = (len(net) // _SAMPLED) | 1
+            sample = net[::stride] * (len(net) / max(len(net[::stride]), 1))
+            parts = self._climb_on(sample, stride * widths[::stride], linear, branch, parts)
+            return parts, net @ parts
+        level, near = net @ parts, np.zeros(len(net), dtype=bool)
+        for _ in range(_ROUNDS):
+            near |= np.abs(level) < _NEAR * widths
+            short = ~near & (level < 0)
+            parts = self._climb_on(net[near], widths[near], linear + short @ net, branch, parts)
+            level = net @ parts
+            if not (crossed := ~near & (_weights(level, widths) != short)).any():
+                break
+            near |= crossed
+        return parts, level
+
+    def _climb_on(
+        self, net: Floats, widths: Floats, linear: Floats, branch: _Branch, start: Floats
+    ) -> Floats:
+        base, single, sizes = net @ start, net.astype(np.float32), self._sizes
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
             step = scaled / sizes - start  # single precision is enough for steps, but not for whole sums
-            level = base + net @ step.astype(np.float32)
+            level = base + single @ step.astype(np.float32)
             weights = _weights(level, widths)
             gain = linear @ step + weights @ (level + widths * (weights - 1))
-            return -gain, -(linear + weights.astype(np.float32) @ net) / sizes
+            return -gain, -(linear + weights.astype(np.float32) @ single) / sizes
 
         return _descend(loss, start * sizes, branch.low * sizes, branch.high * sizes) / sizes
 
@@ -161,16 +181,24 @@ class Bracketing(Search):
             parts = _descend(loss, parts, np.zeros(len(parts)), np.ones(len(parts)))
         group, noise = np.rint(parts), ROUNDING * np.abs(payoffs).sum()
         for _ in range(_STEPS):
-            if isinstance(values, ProRata):
-                slopes = values.slopes(group)[1]
-            else:
-                slopes = values.additive + (values.net @ group < 0) @ values.net
-            among = np.argsort((2 * group - 1) * (slopes - payoffs))[:_CANDIDATES]
+            among = np.argsort((2 * group - 1) * (values.slopes(group)[1] - payoffs))[:_CANDIDATES]
             change = values.flips(group, among) - (1 - 2 * group[among]) * payoffs[among]
             if change.max() <= noise:
                 break
             group[among[change.argmax()]] = 1 - group[among[change.argmax()]]
+            if change.max() < self._narrow / _STEPS:
+                break
         self._keep(group)
+
+
+def _clearing_claims(pool: Pool) -> Floats:
+    """What each member would earn at the clearing prices. No group is worth more than its members' claims."""
+    claims = np.zeros(pool.positions.shape[1])
+    for chunk in pool.chunks():
+        price = (pro_rata if pool.equal_prices else merit)(chunk).marginal[:, None]
+        claims += np.einsum("tm,tm->m", np.maximum(chunk.worth - price, 0.0), chunk.demand)
+        claims += np.einsum("tm,tm->m", np.maximum(price - chunk.cost, 0.0), chunk.supply)
+    return pool.by_member(claims)
 
 
 def _weights(level: Floats, widths: Floats) -> Floats:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pacore.arrays import Floats
-from pacore.energy.tariffs.groups import ROUNDING, Search
+from pacore.energy.tariffs.groups import Search
 
 
 class Dial:
@@ -21,14 +21,14 @@ class Dial:
         self._parts = list(zip(searches, base, slope, allowed, strict=True))
         self.numbers = numbers
         self.floor = np.full(len(numbers), -allowed.min())  # by how much known groups exceed what is allowed
-        self._noise = ROUNDING * float(np.abs(base).sum() + np.abs(slope).sum() * np.abs(numbers).max())
+        size = np.abs(base).sum() + np.abs(slope).sum() * np.abs(numbers).max()
+        self._noise = searches[0].rounding * float(size)
 
-    def search(self, place: int, *, decide: bool = False) -> Floats:
+    def search(self, place: int, *, rough: bool = False, decide: bool = False) -> Floats:
         """Add the worst groups at one number. Returns a guess of the provable excess at each number."""
         guess = np.full(len(self.numbers), -np.inf)
         for search, base, slope, allowed in self._parts:
-            paid = base + self.numbers[place] * slope
-            found = search.largest(paid, allowed) if decide else search.largest(paid, rough=True)
+            found = search.largest(base + self.numbers[place] * slope, allowed if decide else None, rough)
             line = found.value - found.group @ base - self.numbers * (found.group @ slope) - allowed
             self.floor = np.maximum(self.floor, line)
             if found.lower <= allowed < found.upper:
@@ -53,14 +53,14 @@ class Dial:
 
         An excess below `enough` counts as that. Ties go to the number nearest to `nearest`.
         """
-        searched = np.zeros(len(self.numbers), dtype=bool)
+        searches = np.zeros(len(self.numbers), dtype=np.int64)  # a number gets a rough one, then a full one
         while True:
             excess = np.maximum(self.floor, enough)
-            if close and searched.any() and excess[searched].min() <= excess.min() + close:
-                return int(np.where(searched, excess, np.inf).argmin())
             tied = np.flatnonzero(excess <= excess.min() + self._noise)
+            if close and (good := np.flatnonzero((searches > 0) & (excess <= excess.min() + close))).size:
+                tied = good[searches[good] == searches[good].max()]
             place = int(tied[np.abs(self.numbers[tied] - nearest).argmin()])
-            if searched[place]:
+            if searches[place] == 2:
                 return place
-            self.search(place)
-            searched[place] = True
+            self.search(place, rough=not searches[place])
+            searches[place] += 1

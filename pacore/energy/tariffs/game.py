@@ -26,6 +26,10 @@ _KEPT_VALUES = 1 << 25
 
 def game_of(market: Market, observers: Ints | None, search: str | None) -> "NettingGame | MarketGame":
     """The netting game if it says all there is to say about the market."""
+    if market.has_batteries:
+        from pacore.energy.tariffs.batteries.game import BatteryGame  # which loads CVXPY
+
+        return BatteryGame(market, observers, search)
     every, allocation = market.sampled, market.terms.allocation
     if every.plant is None and allocation != STATIC and every.buy.shape[1] == every.sell.shape[1] == 1:
         losing = every.positions[market.weights < 0]

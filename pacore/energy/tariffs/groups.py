@@ -1,6 +1,7 @@
 """The group that gains most over a run of intervals, among few members: list them all."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,31 @@ class Found:
     value: float
 
 
+class Known:
+    """Groups that have been valued, the empty one first."""
+
+    def __init__(self, members: int, worth: Callable[[Floats], float]) -> None:
+        self._groups, self._values, self._worth = np.zeros((1, members)), np.zeros(1), worth
+
+    def add(self, group: Floats) -> float:
+        if not (self._groups == group).all(axis=1).any():
+            self._groups, self._values = (
+                np.vstack([self._groups, group]),
+                np.append(self._values, self._worth(group)),
+            )
+        return float(self._values[(self._groups == group).all(axis=1).argmax()])
+
+    def best(self, payoffs: Floats) -> Found:
+        gains = self._values - self._groups @ payoffs
+        place = int(gains.argmax())
+        return Found(np.inf, float(gains[place]), self._groups[place], float(self._values[place]))
+
+
 class Search(ABC):
     """It may be asked about many payoffs, and keeps what it learns about the groups' values."""
 
-    exact: bool
+    exact: bool  # whether every search ends with the largest gain itself
+    rounding = ROUNDING
 
     def largest(self, payoffs: Floats, limit: float | None = None, rough: bool = False) -> Found:
         """The empty group gains 0, and all members together count as a group.
@@ -34,10 +56,10 @@ class Search(ABC):
         good group only.
         """
         found = self._largest(payoffs, limit, rough)
-        noise = ROUNDING * float(np.abs(payoffs).sum() + abs(found.value))
+        noise = self.rounding * float(np.abs(payoffs).sum() + abs(found.value))
         if found.lower <= noise:
             found = Found(found.upper, 0.0, np.zeros(len(payoffs)), 0.0)
-        upper = max(found.upper, found.lower) if found.upper > noise else found.lower
+        upper = found.upper if found.upper > found.lower + noise else found.lower
         return Found(upper, found.lower, found.group, found.value)
 
     @abstractmethod

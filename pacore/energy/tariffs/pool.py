@@ -14,7 +14,7 @@ NOBODY = -1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pool:
-    """The first meters are the members' own. Each further one is a part of the community's plant.
+    """The first meters are the members' own. Each further one is a part of the community's meter.
 
     A meter either buys or sells in an interval. `worth` and `cost` have one column if all meters face the
     same prices, and otherwise one for each.
@@ -28,22 +28,27 @@ class Pool:
     owners: Ints  # of each further meter: a member, at most once, or NOBODY for the community
 
     @classmethod
-    def of(cls, market: Market, positions: Floats | None = None) -> Self:
-        """`positions` replace the members' own, as when batteries have run."""
+    def of(cls, market: Market, positions: Floats | None = None, common: Floats | None = None) -> Self:
+        """`positions` and `common` are what members' and the community's meters show if batteries ran."""
         every = market.intervals
-        positions = every.positions if positions is None else positions
-        plant = np.zeros(len(every)) if every.plant is None else every.plant
-        rows = np.flatnonzero((positions.max(axis=1) > 0) & ((positions.min(axis=1) < 0) | (plant > 0)))
+        if positions is None:
+            positions, common = every.positions, None if every.plant is None else -every.plant
+        level = 0.0 if common is None else common
+        buying, selling = (
+            np.maximum(positions.max(axis=1), level) > 0,
+            np.minimum(positions.min(axis=1), level) < 0,
+        )
+        rows = np.flatnonzero(buying & selling)
         worth = _at(every.buy, rows) + (every.bonus[rows, None] - market.terms.margin)
         positions, cost, owners = positions[rows], _at(every.sell, rows), np.empty(0, dtype=np.int64)
-        if every.plant is not None:
+        if common is not None:
             owners, parts = ownership(market)
-            positions = np.hstack([positions, -plant[rows, None] * _at(parts, rows)])
-            if not (cost == every.plant_sell[rows, None]).all():
+            positions = np.hstack([positions, common[rows, None] * _at(parts, rows)])
+            if cost.shape[1] > 1 or not (every.sell == every.plant_sell[:, None]).all():
                 own = np.broadcast_to(cost, (len(rows), len(market.members)))
                 cost = np.hstack([own, np.repeat(every.plant_sell[rows, None], len(owners), axis=1)])
             if worth.shape[1] > 1:
-                worth = np.pad(worth, ((0, 0), (0, len(owners))), mode="edge")
+                worth = np.hstack([worth, np.repeat(worth.mean(axis=1, keepdims=True), len(owners), axis=1)])
         if worth.shape[1] > 1 or cost.shape[1] > 1:
             worth, cost = (np.broadcast_to(each, positions.shape) for each in (worth, cost))
         else:
@@ -107,7 +112,10 @@ def ownership(market: Market) -> tuple[Ints, Floats]:
     """Who owns the plant, and each one's part by interval. The community holds the rest."""
     owns = np.array([member.owns or 0.0 for member in market.roster])
     owners = np.flatnonzero(owns)
-    enrolled = market.intervals.enrolled
+    enrolled, periods = market.intervals.enrolled, market.intervals.periods
+    if len(enrolled) > 1 and market.has_batteries:  # a battery changes hands only between periods
+        _, starts, places = np.unique(periods, return_index=True, return_inverse=True)
+        enrolled = np.logical_and.reduceat(enrolled, starts)[places]
     parts = np.broadcast_to(enrolled, (len(enrolled), len(owns)))[:, owners] * owns[owners]
     rest = 1 - parts.sum(axis=1, keepdims=True)
     rest[rest < 1e-9] = 0.0

@@ -34,7 +34,7 @@ class Horizon:
     span: str
     parts: tuple[Part, ...]
     shared_kwh: float
-    exact: bool  # whether all groups were listed
+    exact: bool  # whether members are few enough to list all groups, and each gain was found
     worth: dict[str, float]  # by member: how much less the community would save without her
     best_price: float | None  # what buyers pay under the best flat price, if that rule is among `rules`
 

@@ -149,9 +149,11 @@ class Shapley(Rule):
     sentence = "Each member gets what she adds to the saving, on average over all orders of joining."
 
     def suits(self, sharing: Sharing) -> bool:
-        return len(sharing.members) <= self._most(sharing)
+        return not sharing.has_batteries and len(sharing.members) <= self._most(sharing)
 
     def payoffs(self, sharing: Sharing, cuts: Ints) -> Floats:
+        if sharing.has_batteries:
+            raise InputError("The Shapley value is not computed for batteries; choose another rule.")
         if not self.suits(sharing):
             raise InputError(
                 f"For this market the Shapley value is computed for at most {self._most(sharing)} members, "

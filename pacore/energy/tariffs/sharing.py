@@ -9,8 +9,9 @@ from pacore.arrays import Floats, Ints
 from pacore.energy.market import Market
 from pacore.energy.market.terms import MERIT, STATIC
 from pacore.energy.tariffs.allocation import Flows, merit, pro_rata, static
+from pacore.energy.tariffs.groups import Listing, Search
 from pacore.energy.tariffs.pool import NOBODY, Pool, ratio, sums_between
-from pacore.energy.tariffs.values import Layers, ProRata
+from pacore.energy.tariffs.values import MOST_LISTED, Layers, ProRata
 
 
 class Sharing:
@@ -20,20 +21,20 @@ class Sharing:
     sellers get, and buyers pay the community's margin on top.
     """
 
-    def __init__(self, market: Market) -> None:
+    def __init__(self, market: Market, pool: Pool | None = None) -> None:
         self.members, self.intervals, self.terms = market.members, market.intervals, market.terms
         self.whole = np.array([0, len(self.intervals)])  # the cuts of one run
         self.by_period = np.searchsorted(self.intervals.periods, np.arange(len(market.complete) + 1))
         self.full_lengths = np.diff(self.by_period)  # of the periods, with the intervals that have no row
         if (cut := ~market.calendar.whole).any():
             self.full_lengths[cut] = (market.calendar.last - market.calendar.first)[cut] // market.step + 1
-        self.pool = Pool.of(market)
+        self.pool = Pool.of(market) if pool is None else pool
         self.flows = static(self.pool, _keys(market, self.pool)) if self._static else self._freely(self.pool)
 
     @property
     def received(self) -> Floats:
         """kWh from the community, as (T, N)."""
-        return self._on_all(self.flows.received[:, : self.pool.members])
+        return self._on_all(self.pool.by_member(self.flows.received))
 
     @property
     def delivered(self) -> Floats:
@@ -85,7 +86,25 @@ class Sharing:
         parts *= ratio(amounts, parts.sum(axis=1))[:, None]
         return sums_between(parts, cuts)
 
+    def aligned(self, cuts: Ints) -> Ints:
+        """The nearest later cuts between which groups can be valued."""
+        return cuts
+
+    @property
+    def has_batteries(self) -> bool:
+        return False
+
     # What a group would save by leaving
+
+    def search(self, start: int, stop: int) -> Search:
+        """For the group that gains most in these intervals."""
+        values = self.values.within(start, stop)
+        if len(self.members) <= MOST_LISTED:
+            return Listing(values.table())
+        from pacore.energy.tariffs.bracketing import Bracketing  # which loads SciPy's optimisers
+
+        layers = values if isinstance(values, Layers) else self.layers.within(start, stop)
+        return Bracketing(self.pool.within(start, stop), layers, values)
 
     @property
     def in_merit_order(self) -> bool:

@@ -82,6 +82,11 @@ class Layers:
     def worth(self, group: Floats) -> float:
         return float(self.additive @ group + np.minimum(self.net @ group, 0.0).sum())
 
+    def slopes(self, group: Floats) -> tuple[float, Floats]:
+        """The value of a group whose members may join in part, and its gradient."""
+        slopes = self.additive + (self.net @ group < 0) @ self.net
+        return float(slopes @ group), slopes
+
     def flips(self, group: Floats, among: Ints) -> Floats:
         """By how much the group's value changes if one of these members joins it or leaves it."""
         level, signs = self.net @ group, 1 - 2 * group[among]
@@ -126,7 +131,6 @@ class ProRata:
         return np.asarray(_pro_rata(moved).sum(axis=0) - _pro_rata(totals).sum())
 
     def slopes(self, group: Floats) -> tuple[float, Floats]:
-        """The value of a group whose members may join in part, and its gradient."""
         totals = self._totals(group)
         demand, supply, worth, cost = totals.T
         saved, short = _pro_rata(totals), demand > supply

@@ -109,7 +109,7 @@ def largest_gain(values, earnings):
     return max(0.0, *(value - earnings[list(group)].sum() for group, value in values.items()))
 
 
-def random_market(seed, allocation, prices="own", plant=None, members=5, days=4, gaps=False):
+def random_market(seed, allocation, prices="own", plant=None, members=5, days=4, gaps=False, bonus=True):
     """A market with four intervals a day, from 30 January, and the same as a `Plain`.
 
     `prices` are "equal", "spot" (equal, with s above c at times) or "own"; `plant` is "owned" or "common".
@@ -118,7 +118,7 @@ def random_market(seed, allocation, prices="own", plant=None, members=5, days=4,
     names = [f"m{i:02}" for i in range(members)]
     load, pv = rng.random((count, members)), 2 * rng.random((count, members)) * (rng.random(members) < 0.6)
     pv[:, 0] += rng.random(count)
-    buy, bonus = rng.uniform(0.2, 0.4, (count, 1)), rng.uniform(0, 0.03, count)
+    buy, bonus = rng.uniform(0.2, 0.4, (count, 1)), rng.uniform(0, 0.03, count) * bonus
     sell = rng.uniform(0.0, 0.1 if prices == "equal" else 0.35, (count, 1))
     if prices == "own":
         buy, sell = buy + rng.choice([0, 0.05, 0.1], members), sell * rng.uniform(0.5, 1.2, (count, members))

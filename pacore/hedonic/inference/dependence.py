@@ -22,7 +22,7 @@ def block_lengths(agents: int, cells: Ints, rounds: Ints, values: Floats) -> Flo
     cells, values, size = cells[order], values[order], agents**2
     counts = np.bincount(cells, minlength=size)
     residuals = values - np.bincount(cells, values, size)[cells] / counts[cells]
-    scatter = np.bincount(cells, residuals**2, size)
+    scatter = np.bincount(cells, residuals**2, size).astype(np.float64)
     products = residuals[1:] * residuals[:-1] * (cells[1:] == cells[:-1])
     largest = np.zeros(size)
     np.maximum.at(largest, cells[1:], products)

@@ -178,6 +178,10 @@ def small_jobs(quick: bool) -> Iterator[Comparison]:
         "`certify`, affine rule": lambda: pacore.certify(game, rule="affine"),
         "`certify_core`": lambda: pacore.certify_core(game),
         "`verify`": lambda: pacore.verify(game, made.allocation),
+        "`verify`, against its programme": lambda: pacore.verify(game, made.allocation, method="core"),
+        "`certify`, at a risk of 30%": lambda: pacore.certify(game, risk=0.3),
+        "`frontier`": lambda: pacore.frontier(game),
+        "`compress`, feasibility": lambda: pacore.compress(game, constraints=lambda x: [x >= 0]),
         "`check`": lambda: pacore.check(made, game),
     }
     for name, job in jobs.items():

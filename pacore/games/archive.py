@@ -29,7 +29,7 @@ class Terms:
 
 
 def is_archive(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".npz"
+    return Path(str(path)).suffix.lower() == ".npz"
 
 
 def save_archive(path: FilePath, tables: list[Table], terms: Terms) -> None:

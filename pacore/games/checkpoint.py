@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from os import PathLike
 
 import numpy as np
 
@@ -37,6 +38,8 @@ def opened(path: FilePath | None) -> Iterator[Checkpoint | None]:
     if path is None:
         yield None
         return
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"checkpoint is {path!r}; name a file for it.")
     try:
         with closing(sqlite3.connect(path)) as connection:
             yield Checkpoint(connection)

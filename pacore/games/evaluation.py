@@ -1,9 +1,10 @@
 """Filling a table of samples by calling a user's value function."""
 
 import math
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import closing
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from pacore.games.base import EVERYONE
 from pacore.games.checkpoint import opened
 from pacore.games.fingerprint import digest
 from pacore.games.observations import sample_digest
+from pacore.games.threads import holds_a_model
 from pacore.progress import track
 from pacore.saving import FilePath
 from pacore.workers import in_order
@@ -34,9 +36,12 @@ _FEWEST_CHECKS, _MOST_CHECKS = 20, 300
 _REPEATABLE = 1e-3
 
 _THREADS = (
-    "Threads that solve one shared CVXPY problem overwrite each other's parameters. Build the problem inside "
-    "the function, keep one per thread in a threading.local(), or use a ProcessPoolExecutor."
+    "Threads must not share what the function changes. Build it inside the function, keep one per thread "
+    "in a threading.local(), or use a ProcessPoolExecutor."
 )
+
+# The threads of one process take turns with a function that keeps a model.
+_TURNS = threading.Lock()
 
 
 class _Sample(NamedTuple):
@@ -78,8 +83,12 @@ class Evaluator:
                 waiting = [k for k in waiting if k not in found]
             size = math.ceil(len(waiting) / _TASKS) or 1
             batches = [waiting[first : first + size] for first in range(0, len(waiting), size)]
-            threaded = executor is not None and not isinstance(executor, ProcessPoolExecutor)
-            tasks = [([samples[k] for k in batch], threaded) for batch in batches]
+            threaded = isinstance(executor, ThreadPoolExecutor)
+            if threaded and waiting:  # a function may build its model at the first call
+                alone = 1 << max(samples[waiting[0]].observer, 0)
+                self._value(alone, self._coalition(alone), samples[waiting[0]])
+            in_turns = executor is not None and holds_a_model(self.value)
+            tasks = [([samples[k] for k in batch], threaded, in_turns) for batch in batches]
             with (
                 track("Evaluating coalitions", len(waiting)) as advance,
                 closing(in_order(executor, self._rows, tasks)) as blocks,
@@ -95,10 +104,10 @@ class Evaluator:
                 raise InputError(f"The value function is not safe on several threads: {fault}. {_THREADS}")
         return np.split(table, np.cumsum([len(own) for own in held.values()])[:-1])
 
-    def _rows(self, samples: Sequence[_Sample], threaded: bool) -> Floats:
+    def _rows(self, samples: Sequence[_Sample], threaded: bool, in_turns: bool) -> Floats:
         block = np.full((len(samples), 1 << len(self.names)), np.nan)
-        for mask in range(1, block.shape[1]):
-            if mask not in self.skipped:
+        with _TURNS if in_turns else nullcontext():
+            for mask in (mask for mask in range(1, block.shape[1]) if mask not in self.skipped):
                 coalition = self._coalition(mask)
                 for row, sample in enumerate(samples):
                     if sample.observer == EVERYONE or mask >> sample.observer & 1:

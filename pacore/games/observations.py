@@ -22,7 +22,7 @@ def players_and_names(agents: Agents) -> tuple[tuple[Any, ...], tuple[str, ...]]
 
     A count N stands for the positions 0 to N - 1, which have the default names "1" to "N".
     """
-    if isinstance(agents, Integral):
+    if isinstance(agents, Integral) and int(agents) > 0:
         return tuple(range(agents)), agent_names(None, int(agents))
     if not isinstance(agents, Iterable):
         raise InputError(f"agents is {agents!r}; give the agents' names, or their number.")

@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from pacore.arrays import Floats, Ints
+from pacore.errors import InputError
 from pacore.games.base import Game, Rows
 from pacore.workers import worker_failures
 
@@ -35,6 +36,8 @@ def searched_by(workers: Workers | None, game: _AnyGame) -> Iterator[_AnyGame]:
     if workers is None:
         yield game
         return
+    if not isinstance(workers, Executor | Sequence):
+        raise InputError(f"executor is {workers!r}; give a concurrent.futures.Executor, or a list of them.")
     search = _Search([workers] * (os.cpu_count() or 1) if isinstance(workers, Executor) else workers, game)
     view = copy(game)
     view.gains = search.gains  # type: ignore[method-assign]

@@ -136,7 +136,9 @@ class SummaryGame(TabulatedGame):
     """The game that the agents' summaries describe. A sample is known only where it attains b_i."""
 
     def __init__(self, summaries: Iterable[Summary]) -> None:
-        given = list(summaries)
+        given = list(summaries) if isinstance(summaries, Iterable) else [summaries]
+        if not all(isinstance(each, Summary) for each in given):
+            raise InputError("Give a list with each agent's Summary, or open their files with read_game.")
         _check_agreement(given)
         self.agents, self.cost = min(given, key=lambda summary: summary.agent).agents, given[0].cost
         given.sort(key=lambda summary: self.agents.index(summary.agent))

@@ -1,6 +1,8 @@
 """Tabulating a slow or fragile function, and private samples that are not what they claim."""
 
+import functools
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import cvxpy as cp
@@ -9,6 +11,7 @@ import pytest
 
 import pacore
 from pacore import InputError, SampledGame
+from pacore.games.threads import holds_a_model
 from tests.games.examples import game_of, random_tables
 
 OUTPUT = np.random.default_rng(0).uniform(0, 2, (6, 3))
@@ -23,21 +26,51 @@ def model():
     return cp.Problem(cp.Maximize(sold), [sold <= output, sold <= 3]), output
 
 
-def test_threads_that_share_a_problem_are_caught(tmp_path):
-    problem, output = model()
-    both_have_set_it, solving = threading.Barrier(2), threading.Lock()
+class Seller:
+    def __init__(self):
+        self.problem, self.output = model()
 
-    def shared_problem(group, day):
-        output.value = day[list(group)].sum()
+    def value(self, group, day):
+        self.output.value = day[list(group)].sum()
+        time.sleep(0.001)  # long enough for another thread to set its own
+        return self.problem.solve(cp.HIGHS)
+
+
+SELLER = Seller()
+
+
+def through_a_global(group, day):
+    return SELLER.value(group, day)
+
+
+def built_at_the_first_call():
+    seller = functools.cache(lambda: Seller())
+    return lambda group, day: seller().value(group, day)
+
+
+@pytest.mark.parametrize(
+    "value", [through_a_global, functools.partial(Seller.value, Seller()), built_at_the_first_call()]
+)
+def test_threads_take_turns_with_a_shared_problem(value):
+    with ThreadPoolExecutor(3) as executor:
+        game = SampledGame.from_function(value, OUTPUT, 3, executor=executor)
+    expected = SampledGame.from_function(capped, OUTPUT, 3).to_frame().to_numpy()
+    assert game.to_frame().to_numpy() == pytest.approx(expected)
+
+
+def test_threads_that_share_anything_else_are_caught(tmp_path):
+    scratch, both_have_set_it = np.zeros(1), threading.Barrier(2)
+
+    def careless(group, day):
+        scratch[0] = capped(group, day)
         if threading.current_thread() is not threading.main_thread():
             both_have_set_it.wait(10)
-        with solving:
-            return problem.solve(cp.CLARABEL)
+        return scratch[0]
 
     with ThreadPoolExecutor(2) as executor, pytest.raises(InputError, match="not safe on several threads"):
-        SampledGame.from_function(shared_problem, OUTPUT, 3, executor=executor, checkpoint=tmp_path / "rows")
-    again = SampledGame.from_function(shared_problem, OUTPUT, 3, checkpoint=tmp_path / "rows")
-    assert again.envelope == pytest.approx(SampledGame.from_function(capped, OUTPUT, 3).envelope)
+        SampledGame.from_function(careless, OUTPUT, 3, executor=executor, checkpoint=tmp_path / "rows")
+    again = SampledGame.from_function(careless, OUTPUT, 3, checkpoint=tmp_path / "rows")
+    assert again.fingerprint == SampledGame.from_function(capped, OUTPUT, 3).fingerprint
 
 
 def test_a_problem_per_thread_is_safe():
@@ -51,6 +84,7 @@ def test_a_problem_per_thread_is_safe():
 
     with ThreadPoolExecutor(3) as executor:
         game = SampledGame.from_function(own_problem, OUTPUT, 3, executor=executor)
+    assert not holds_a_model(own_problem)
     expected = SampledGame.from_function(capped, OUTPUT, 3).to_frame().to_numpy()
     assert game.to_frame().to_numpy() == pytest.approx(expected, abs=1e-6)
 

@@ -70,6 +70,7 @@ def test_a_year_of_wind_holds_in_the_months_after(shared):
     table = plain.values(farms.positions.reshape(601, 24, 10), farms.weights.reshape(601, 24))
     gains = plain.excesses(table, table[:, -1:] * certificate.shares).max(axis=1)
     assert certificate.support_size == np.count_nonzero(gains[:365] > certificate.tolerance - 1e-6) == 6
-    assert settled.inside.new.exceeded == np.count_nonzero(gains[365:] > certificate.tolerance) == 3
+    assert settled.inside.new.at_least == np.count_nonzero(gains[365:] > certificate.tolerance) == 3
     assert certificate.scope == "all year"
-    assert settled.inside.new.rate < certificate.risk < 0.088
+    assert (settled.inside.new.periods, settled.inside.gaps) == (274, 274 - 236)  # April to December
+    assert 3 / 236 < certificate.risk < 0.088 and not settled.broken

@@ -1,6 +1,7 @@
 import pytest
 
 from pacore import energy
+from tests.reports.browser import browser  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -56,9 +56,9 @@ def community(
     inputs = {"load": load, "pv": pv, "buy": buy, "sell": sell, "plant": plant, "bonus": bonus}
     terms = Terms(
         allocation,
-        _amount(price, "price", options),
-        _amount(producer_price, "producer-price", options),
-        _amount(fee, "fee", options) or 0.0,
+        amount_of(price, "price", options),
+        amount_of(producer_price, "producer-price", options),
+        amount_of(fee, "fee", options) or 0.0,
         currency,
     )
     return market_of("community", inputs, Reader(options, times), period, partial_pv, terms, members)
@@ -80,7 +80,7 @@ def aggregation(
 ) -> Market:
     """Producers who net each other's forecast errors, saving both penalties. Inputs are as in `community`."""
     inputs = {"actual": actual, "forecast": forecast, "shortfall": shortfall, "surplus": surplus}
-    terms = Terms(allocation, fee=_amount(fee, "fee", options) or 0.0, currency=currency)
+    terms = Terms(allocation, fee=amount_of(fee, "fee", options) or 0.0, currency=currency)
     return market_of("aggregation", inputs, Reader(options, times), period, terms=terms, members=members)
 
 
@@ -121,7 +121,7 @@ def market_of(
     return market
 
 
-def _amount(given: float | str | None, name: str, options: ReadOptions) -> float | None:
+def amount_of(given: float | str | None, name: str, options: ReadOptions) -> float | None:
     if given is None:
         return None
     if not looks_like_number(str(given).strip()):

@@ -301,7 +301,8 @@ def spread(worth: Floats, sell: Floats) -> Floats:
 
 
 def as_day(given: Day) -> np.datetime64:
+    """A month or a year alone is refused: as a last day, it would be taken for its first."""
     try:
-        return np.datetime64(str(given)).astype("datetime64[D]")
+        return np.datetime64(date.fromisoformat(str(given).strip()[:10]))
     except ValueError:
-        raise InputError(f"{given} is not a date; write it as 2024-03-31.") from None
+        raise InputError(f"{str(given)!r} is not a date; write it as 2024-03-31.") from None

@@ -9,9 +9,9 @@ from scipy.stats import beta, binom
 
 import pacore
 from pacore import InputError, energy
-from tests.energy import plain
+from tests.energy import plain, released
 
-SAVED = Path(__file__).with_name("format-1") / "blend.json"
+SAVED = Path(__file__).parents[1] / "format-1" / "blend.json"
 
 
 def test_payments_rates_and_bounds_agree_with_a_plain_table():
@@ -23,11 +23,12 @@ def test_payments_rates_and_bounds_agree_with_a_plain_table():
     assert settled.payments == pytest.approx(paid)
     exceeded, days = plain.excesses(table, paid).max(axis=1) > certificate.tolerance, np.arange(len(market))
     inside = days % 365 < 20
-    for record, among in ((settled.inside, inside), (settled.outside, ~inside)):
+    # Outside the scope, 386 days stand for 345 dates, so a date that was seen once weighs too little.
+    for record, among, uneven in ((settled.inside, inside, 1), (settled.outside, ~inside, 386 / 345)):
         new = exceeded[among & (days >= 20)]
         assert (record.observed.periods, record.observed.exceeded) == (among.sum(), exceeded[among].sum())
         assert (record.new.periods, record.new.exceeded) == (len(new), new.sum())
-        assert record.risk == pytest.approx(beta.isf(0.05, new.sum() + 1, len(new) - new.sum()))
+        assert record.risk == pytest.approx(uneven * beta.isf(0.05, new.sum() + 1, len(new) - new.sum()))
 
 
 def test_a_day_that_the_fit_left_out_is_new():
@@ -168,3 +169,43 @@ def test_a_settlement_counts_only_the_periods_inside_the_scope_of_its_bound():
     in_june = np.char.startswith(settled.labels, "2023-06")
     assert str(settled.outside.scope) == "between 1 June and 30 June"
     assert settled.outside.risk > (settled.outcomes.upper[in_june] > certificate.tolerance).mean() > 0.3
+
+
+def test_a_gap_counts_against_the_bound_and_never_refutes_the_promise(yearly):
+    days = plain.span("2023-01-01", "2023-12-31")
+    settled = energy.settle(yearly, plain.daily(days, seed=1, missing=days[5::9]), beta=0.1)
+    seen = int((settled.outcomes.upper > yearly.tolerance).sum())
+    assert (settled.inside.gaps, settled.inside.block, settled.broken) == (40, 1, False)
+    assert (settled.inside.new.at_least, settled.inside.new.exceeded) == (seen, seen + 40)
+    assert settled.inside.risk == pytest.approx(beta.isf(0.05, seen + 41, 365 - seen - 40))
+
+
+def test_days_that_resemble_each_other_count_in_blocks(yearly):
+    """Each level of trade lasts for ten days, and none comes near the tolerance."""
+    level = np.repeat(np.random.default_rng(0).random(30), 10)[:, None] / 100
+    days = plain.span("2023-01-01", "2023-12-31")[:300]
+    later = energy.community(level * [1, 0, 0], level * [0, 1, 0], 0.3, 0.1, times=days)
+    record = energy.settle(yearly, later, beta=0.1).inside
+    assert record.new.exceeded == 0 and 5 <= record.block <= 20
+    assert record.risk == pytest.approx(1 - 0.05 ** (1 / (300 // record.block)))
+
+
+def test_the_promise_is_tested_until_a_member_leaves(yearly):
+    load, pv = np.random.default_rng(1).gamma(2, 0.5, (2, 31, 3))
+    members = {"1": {}, "2": {"left": "2023-01-20"}, "3": {}}
+    later = energy.community(
+        load, pv, 0.3, 0.1, times=plain.span("2023-01-01", "2023-01-31"), members=members
+    )
+    settled = energy.settle(yearly, later)
+    assert (settled.inside.new.periods, len(settled.labels)) == (20, 31)
+    assert settled.changes == ("2 did not belong to it throughout",)
+
+
+@pytest.mark.parametrize("name", ["gaps", "hours", "growth"])
+def test_shares_and_transfers_of_the_first_format_still_pay_as_saved(name):
+    document, market = json.loads(SAVED.with_stem(name).read_text()), getattr(released, name)()
+    settled = energy.settle(energy.EnergyCertificate.load(SAVED.with_stem(name)), market)
+    saving = plain.values(market.positions[:, None], market.weights[:, None])[:, -1:]
+    shares, fixed = (np.array(list(document[key].values())) for key in ("shares", "allocation"))
+    assert settled.payments[np.isin(settled.labels, market.labels)] == pytest.approx(fixed + saving * shares)
+    assert settled.kept == 0

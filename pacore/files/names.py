@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 
 def name_key(name: str) -> str:
@@ -23,6 +24,7 @@ def words(header: str) -> list[str]:
     return re.findall(r"[^\W_]+|\+", plain)
 
 
+@lru_cache(1 << 12)
 def header_key(header: str) -> str:
     """Equal for "Start Time", "start_time" and "StartTime"."""
     return "".join(words(header))

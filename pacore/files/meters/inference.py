@@ -77,7 +77,7 @@ def _with_directions(table: Table, layout: Layout, request: Request) -> Layout:
 
 def _member_column(table: Table, layout: Layout, request: Request) -> str | int | None:
     """The column of a long table that names each row's member. A wide one may have a member called Home."""
-    repeats = 4 * len(np.unique(read_timing(table, layout).stamps.instants)) <= 3 * len(table)
+    repeats = 4 * pl.Series(read_timing(table, layout).stamps.instants).n_unique() <= 3 * len(table)
     taken = {
         column(table, ref) for ref in (layout.sum_over, layout.period, *layout.values) if ref is not None
     }

@@ -143,14 +143,14 @@ class Glance:
         aside = self._totals(columns)
         members = [j for j in columns if j not in aside]
         peers = [j for j in members if j in self.measured and not vocabulary.is_measure(self.table.header[j])]
-        traits = {j: _traits(self.known[j]) for j in peers}
+        traits = {j: _traits(self.known[j]) for j in peers[:50]}
         for j in members:
             named = (
                 vocabulary.is_measure(self.table.header[j]) and split_unit(self.table.header[j])[1] is None
             )
             if self._declared(j) and not named:
                 continue
-            others = [traits[k] for k in peers[:50] if k != j]
+            others = [own for k, own in traits.items() if k != j]
             odd = _oddities(self.known[j], np.array(others)) if others and self.known[j].any() else []
             if named and odd:
                 aside[j] = "another quantity"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from pacore.arrays import Ints
 from pacore.errors import InputError
@@ -160,7 +161,7 @@ def _look_like_ends(table: Table, layout: Layout) -> bool:
     if table.spellings(column(table, layout.time[-1])).str.contains(r"(?:^|[ T])24:00").any():
         return True
     timing = _stamps(table, layout, layout.time)
-    clock = np.unique(timing.stamps.clock)
+    clock = pl.Series(timing.stamps.clock).sort().unique(maintain_order=True).to_numpy()
     whole_days = len(clock) > 1 and clock[0] % DAY == clock[1] - clock[0] and clock[-1] % DAY == 0
     return bool(whole_days) or _mended(timing) is not timing
 

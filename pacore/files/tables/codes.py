@@ -12,8 +12,10 @@ def categorical() -> pl.Categorical:
 
 
 def categories(cells: pl.Series) -> pl.Series:
-    assert isinstance(cells.dtype, pl.Categorical)
-    return cells.dtype.categories.to_series()
+    """The texts of a categorical column, up to the last one that it uses."""
+    count = cells.to_physical().max()
+    codes = pl.int_range(count + 1 if isinstance(count, int) else 0, dtype=pl.UInt32, eager=True)
+    return codes.cat.to(cells.dtype).cast(pl.String)
 
 
 def encode(cells: pl.Series) -> tuple[pl.Series, Ints]:
@@ -21,11 +23,13 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Ints]:
     if cells.dtype == pl.Datetime:
         _, first, codes = np.unique(cells.to_physical().to_numpy(), return_index=True, return_inverse=True)
         return cells.gather(first), codes
+    if cells.dtype == pl.String and cells.head(99).n_unique() == 99 and cells.n_unique() == len(cells):
+        return cells, np.arange(len(cells))  # as the times of a wide table are
     if not isinstance(cells.dtype, pl.Categorical):
         cells = cells.cast(pl.String).cast(categorical())
-    texts = categories(cells)
-    used, codes = renumber(cells.to_physical().to_numpy().astype(np.int64), len(texts))
-    return texts.gather(used), codes
+    keys = cells.to_physical().to_numpy().astype(np.int64)
+    used, codes = renumber(keys, int(keys.max()) + 1)
+    return categories(cells).gather(used), codes
 
 
 def renumber(keys: Ints, bound: int) -> tuple[Ints, Ints]:

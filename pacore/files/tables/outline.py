@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from statistics import median_low
 
 from pacore.files.names import header_key
@@ -84,6 +84,7 @@ def _find_header(rows: Sequence[Row], names: Collection[str]) -> tuple[int, int]
     def at(i: int, j: int) -> str:
         return kinds[i][j] if j < len(kinds[i]) else "blank"
 
+    @cache
     def filled(i: int) -> int:
         return sum(at(i, j) != "blank" for j in columns)
 
@@ -94,7 +95,7 @@ def _find_header(rows: Sequence[Row], names: Collection[str]) -> tuple[int, int]
         return all(at(i, j) != "text" for j in data) and any(at(i, j) == columns[j] for j in data)
 
     def known(i: int) -> int:
-        return sum(header_key(cell) in keys for cell in rows[i][:_SAMPLE_COLUMNS])
+        return sum(header_key(rows[i][j]) in keys for j, found in enumerate(kinds[i]) if found == "text")
 
     def may_head(i: int) -> bool:
         dated = any(at(i, j) == "time" for j in data if columns[j] == "time")
@@ -112,7 +113,7 @@ def _find_header(rows: Sequence[Row], names: Collection[str]) -> tuple[int, int]
         named = {rows[i][j] for j in data if at(i, j) == "text"}
         return complete, known(i), i < first, len(named), -abs(i - first)
 
-    candidates = [i for i in kinds if may_head(i) and (i < first or known(i) or not (data or names))]
+    candidates = [i for i in kinds if (i < first or not (data or names) or known(i)) and may_head(i)]
     if not candidates:
         body = next((i for i in kinds if (is_data(i) or covers(i)) and not rows[i][0].startswith("#")), 0)
         return -1, body

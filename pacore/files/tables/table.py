@@ -22,6 +22,8 @@ from pacore.wording import printable
 
 Column = int | str
 
+_KIND_ROWS = 60
+
 TOTALS = vocabulary(
     "total totals grandtotal sum summe gesamt totale totaal somme mean average avg mittelwert durchschnitt "
     "moyenne"
@@ -108,15 +110,13 @@ class Table:
 
     def kind(self, column: Column) -> str:
         """What a column mostly holds: "time", "number", "text", or "blank" if nothing."""
-        cells = self.cells[self._index(column)]
-        if cells.null_count() == len(cells):
-            return "blank"
-        if cells.dtype.is_numeric():
-            return "number"
-        if ("kind", column) not in self._known:
-            kinds = ["number" if found == "missing" else found for found in map(kind, self.head(column))]
-            self._known["kind", column] = max(("time", "number", "text"), key=kinds.count)
-        return str(self._known["kind", column])
+        if (key := ("kind", column)) not in self._known:
+            cells = self.cells[self._index(column)]
+            texts = ["0"] if cells.dtype.is_numeric() else self.head(column, _KIND_ROWS)
+            kinds = ["number" if found == "missing" else found for found in map(kind, texts)]
+            commonest = max(("time", "number", "text"), key=kinds.count)
+            self._known[key] = "blank" if cells.null_count() == len(cells) else commonest
+        return str(self._known[key])
 
     def blank(self, column: Column) -> Bools:
         return self.cells[self._index(column)].is_null().to_numpy()
@@ -215,7 +215,11 @@ class Table:
 
     def glance(self, columns: Sequence[int], rows: Ints) -> Floats:
         """Some rows as numbers, to judge columns by. What is no number is NaN."""
-        cells = pl.concat([self.cells[j].gather(rows).cast(pl.String) for j in columns], rechunk=True)
+        frame = pl.DataFrame({str(j): self.cells[j] for j in columns})[rows]
+        if all(dtype.is_numeric() for dtype in frame.dtypes):
+            numbers = frame.to_numpy().astype(np.float64)
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+        cells = pl.concat(frame.cast(pl.String).get_columns(), rechunk=True)
         mark = self.options.decimal or Numerals.of(cells.head(5000)).evident_mark() or self._mark
         if mark == "comma":
             cells = cells.str.replace(r"\.(.*,)", "$1").str.replace(",", ".")

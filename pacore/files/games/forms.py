@@ -9,7 +9,7 @@ from pacore.coalitions import label, split_label
 from pacore.errors import InputError, listing
 from pacore.files.games.spellings import needed, parse_coalitions, refuse_missing
 from pacore.files.names import name_key, vocabulary, words
-from pacore.files.tables.codes import renumber
+from pacore.files.tables.codes import Lookup, renumber, spread
 from pacore.files.tables.table import Table
 
 OBSERVER = ("observer", "agent")
@@ -53,7 +53,7 @@ def read_wide(table: Table, only: str | None, excused: Excused | None = None) ->
     refuse_missing(table.path, agents, needed(len(agents), viewer), {*by_mask, *spared}, hint)
     owners = _observers(table, observer, agents, only)
     if sample is not None:
-        ids = table.distinct(sample)[1]
+        ids = table.distinct(sample)[1].astype(np.int64)
         if repeat := _first_repeat(ids if owners is None else ids * len(agents) + owners):
             raise table.error(repeat[1], sample, _repeated(table, repeat[0]))
 
@@ -89,7 +89,12 @@ def read_long(table: Table, only: str | None, excused: Excused | None = None) ->
     coalition, value, sample = table.require(*COALITION), table.require(*VALUE), table.find(*SAMPLE)
     spellings, spelling = table.distinct(coalition)
     agents, masks = parse_coalitions(table.path, spellings, keep_order=False)
-    masks, size = masks[spelling], 1 << len(agents)
+    size = 1 << len(agents)
+    if sample is not None and only is None and table.find(*OBSERVER) is None:
+        shared = _whole_samples(table, table.label_lookup(sample), Lookup(masks, spelling), size, value)
+        if shared is not None:
+            return agents, (shared,), False
+    masks = masks[spelling]
     observers = _observers(table, table.find(*OBSERVER), agents, only)
     ids, rows = (("",), np.zeros(len(table), dtype=np.int64)) if sample is None else table.labels(sample)
     if observers is None:
@@ -137,6 +142,21 @@ def read_long(table: Table, only: str | None, excused: Excused | None = None) ->
     if (incomplete := absent[:, 1:-1].any(axis=1)).any():
         refuse_incomplete(int(incomplete.argmax()))
     return _deal(agents, values, owners)
+
+
+def _whole_samples(
+    table: Table, samples: tuple[Sequence[str], Lookup], masks: Lookup, size: int, value: int
+) -> Floats | None:
+    """The values, if each sample has one number for each coalition. Then no fault needs to be placed."""
+    ids, rows = samples
+    if len(ids) * (size - 1) != len(table):
+        return None
+    numbers = table.numbers(value, missing=True)
+    values = spread(numbers, [Lookup(rows.numbers * size, rows.codes), masks], len(ids) * size)[0].reshape(
+        -1, size
+    )
+    values[:, 0] = 0
+    return None if np.isnan(values.sum()) else values
 
 
 _EMPTY = "is given to the empty coalition, which is worth 0; remove it"

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from pacore.errors import InputError, listing

@@ -13,7 +13,7 @@ from pacore.files.meters.timeline import Rows
 from pacore.files.meters.timing import Timing, read_timing
 from pacore.files.meters.vocabulary import is_remark
 from pacore.files.names import name_key, name_order
-from pacore.files.tables.codes import renumber
+from pacore.files.tables.codes import Lookup, pieces, renumber, spread
 from pacore.files.tables.stamps import DAY, HOUR
 from pacore.files.tables.table import Table
 
@@ -86,31 +86,34 @@ def by_time(cells: Cells, sizes: Floats) -> tuple[Rows, tuple[str, ...] | None]:
     table, layout, timing = cells.table, cells.layout, cells.timing
     values = cells.values if (sizes == 1).all() else cells.values / sizes
     values = values if layout.members else _sum(values[:, None, :])
-    names, series, parts = tuple(name_order(layout.members)) or None, None, 1
-    if layout.member is not None:
-        names, series = table.labels(column(table, layout.member))
-    if layout.sum_over is not None:
-        labels, part = table.labels(column(table, layout.sum_over))
-        parts, series = len(labels), part if series is None else series * len(labels) + part
-    count = parts * (len(names or "1") if layout.member is not None else 1)
-
     instants, slot_of = np.unique(timing.stamps.instants, return_inverse=True)
+    names, shape, terms = tuple(name_order(layout.members)) or None, [1, 1], []
+    if layout.sum_over is not None:
+        parts, part = table.label_lookup(column(table, layout.sum_over))
+        shape[1], terms = len(parts), [part]
+    if layout.member is not None:
+        names, member = table.label_lookup(column(table, layout.member))
+        shape[0], terms = len(names), [*terms, Lookup(member.numbers * shape[1], member.codes)]
+    count = shape[0] * shape[1]
     check_grid(table.path, len(instants), count)
-    places = (slot_of * count).take(timing.codes)
-    if series is not None:
-        places += series
-    origin = _origins(places, len(instants), count)
-    if np.count_nonzero(origin >= 0) < len(table):
-        _refuse_mixed_rows(cells, places, origin.ravel(), values)
-        origin = _with_repeats(cells, places, count) if count > 1 else origin
-    example: Ints | slice = slice(None)
+    terms.append(Lookup(slot_of * count, timing.codes))
+
+    grid, filled = spread(values[:, 0], terms, len(instants) * count)
+    example = np.empty(len(instants), dtype=np.int64)  # a row of each time
+    for rows in pieces(len(table)):
+        example[Lookup(slot_of, timing.codes)[rows]] = np.arange(rows.start, rows.stop)
+    if np.count_nonzero(filled) < len(table):
+        places = np.sum([term[:] for term in terms], axis=0)
+        _refuse_mixed_rows(cells, places, values)
+        origin = _with_repeats(cells, places, count)
+        example, grid = origin.max(axis=1), np.where(origin < 0, np.nan, values[origin, 0])
     if count > 1:
-        example, values = origin.max(axis=1), values[:, 0].take(origin)
-        values[origin < 0] = np.nan
-        values = _sum(values.reshape(len(values), -1, parts))
-    stamps = timing.stamps.take(timing.codes[example])
+        values = _sum(grid.reshape(-1, *shape))
+    else:
+        example = np.arange(len(table))
     lengths = None if timing.lengths is None else timing.lengths[example]
     ends = layout.stamps == "end" and layout.period is None
+    stamps = timing.stamps.take(timing.codes[example])
     return Rows(str(table.path), stamps, values, table.lines[example], ends, lengths), names
 
 
@@ -125,15 +128,11 @@ def _sum(parts: Floats) -> Floats:
     return np.where(counts >= needed, np.nansum(parts, axis=-1), np.nan)
 
 
-def _origins(places: Ints, slots: int, count: int) -> Ints:
-    """The row that fills each place of (slots, count), or -1."""
-    origin = np.full(slots * count, -1)
-    origin[places] = np.arange(len(places))
-    return origin.reshape(slots, count)
-
-
 def _with_repeats(cells: Cells, places: Ints, count: int) -> Ints:
-    """A member's second reading at one time, as when the clocks go back, gets a second row."""
+    """A member's second reading at one time, as when the clocks go back, gets a second row.
+
+    The result holds the table's row for each such row and each of `count` series, or -1.
+    """
     slot, series = np.divmod(places, count)
     order = np.argsort(series, kind="stable")
     order = order[:: -1 if np.sign(np.diff(slot[order])).sum() < 0 else 1]
@@ -143,14 +142,17 @@ def _with_repeats(cells: Cells, places: Ints, count: int) -> Ints:
     most = int(occurrence.max()) + 1
     used, slot = renumber(slot * most + occurrence, (int(slot.max()) + 1) * most)
     check_grid(cells.table.path, len(used), count)
-    return _origins(slot * count + series, len(used), count)
+    origin = np.full((len(used), count), -1)
+    origin[slot, series] = np.arange(len(places))
+    return origin
 
 
-def _refuse_mixed_rows(cells: Cells, places: Ints, origin: Ints, values: Floats) -> None:
+def _refuse_mixed_rows(cells: Cells, places: Ints, values: Floats) -> None:
     """Rows that share a time and a member, and are told apart by another column, are never merged."""
     table, timing = cells.table, cells.timing
-    first = np.flatnonzero(origin[places] != np.arange(len(places)))
-    second = origin[places[first]]
+    order = np.argsort(places, kind="stable")
+    repeats = np.flatnonzero(np.diff(places[order]) == 0)
+    first, second = order[repeats], order[repeats + 1]
     clock = timing.stamps.clock[timing.codes[first]]
     autumn = (
         np.ptp(clock % DAY) <= HOUR and ((clock // DAY + 3) % 7 == 6).all() and 4 * len(first) < len(table)

@@ -13,6 +13,7 @@ from pacore.files.meters.layout import Layout, column, reference
 from pacore.files.meters.vocabulary import terms
 from pacore.files.meters.zones import localise, wall_clock
 from pacore.files.options import check_zone
+from pacore.files.tables.codes import Codes
 from pacore.files.tables.stamps import DAY, HOUR, Stamps, range_starts
 from pacore.files.tables.table import Table
 
@@ -28,7 +29,7 @@ class Timing:
     """Row k has the stamp stamps[codes[k]]."""
 
     stamps: Stamps
-    codes: Ints
+    codes: Codes
     lengths: Ints | None = None  # of each row's interval, where the file states it
 
 
@@ -244,4 +245,4 @@ def _numbered(table: Table, layout: Layout, dates: Ints) -> Timing:
             raise table.error(int(wrong.argmax()), j, f"is no hour of that day in {zone}; check --timezone")
         clock = wall_clock(instants, zone)
         stamps = Stamps(clock, clock - instants)
-    return Timing(stamps, np.arange(len(table)), np.full(len(table), step))
+    return Timing(stamps, np.arange(len(table), dtype=np.int32), np.full(len(table), step))

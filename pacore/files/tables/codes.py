@@ -1,9 +1,20 @@
 """Columns as small integer codes, so that each distinct cell is parsed once."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from pacore.arrays import Ints
+from pacore.arrays import Bools, Floats, Ints
+
+# Positions in a short list. They take half the memory of `Ints`, but their products may overflow.
+Codes = NDArray[np.int32]
+
+# So many rows' positions stay in the processor's cache.
+_PIECE = 1 << 15
 
 
 def categorical() -> pl.Categorical:
@@ -18,18 +29,46 @@ def categories(cells: pl.Series) -> pl.Series:
     return codes.cat.to(cells.dtype).cast(pl.String)
 
 
-def encode(cells: pl.Series) -> tuple[pl.Series, Ints]:
+def encode(cells: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct texts of a column without blanks, in no set order, and each row's position among them."""
     if cells.dtype == pl.Datetime:
         _, first, codes = np.unique(cells.to_physical().to_numpy(), return_index=True, return_inverse=True)
-        return cells.gather(first), codes
+        return cells.gather(first), codes.astype(np.int32)
     if cells.dtype == pl.String and cells.head(99).n_unique() == 99 and cells.n_unique() == len(cells):
-        return cells, np.arange(len(cells))  # as the times of a wide table are
+        return cells, np.arange(len(cells), dtype=np.int32)  # as the times of a wide table are
     if not isinstance(cells.dtype, pl.Categorical):
         cells = cells.cast(pl.String).cast(categorical())
-    keys = cells.to_physical().to_numpy().astype(np.int64)
-    used, codes = renumber(keys, int(keys.max()) + 1)
-    return categories(cells).gather(used), codes
+    texts, codes = categories(cells), cells.to_physical().to_numpy().view(np.int32)
+    used = np.zeros(len(texts), dtype=bool)
+    for rows in pieces(len(codes)):
+        used[codes[rows].astype(np.intp)] = True
+    return (
+        (texts, codes) if used.all() else (texts.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+    )
+
+
+def pieces(count: int) -> Iterator[slice]:
+    return (slice(first, min(first + _PIECE, count)) for first in range(0, count, _PIECE))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A number for each row, kept as one for each distinct cell."""
+
+    numbers: Ints
+    codes: Codes
+
+    def __getitem__(self, rows: slice) -> Ints:
+        return self.numbers.take(self.codes[rows])
+
+
+def spread(values: Floats, terms: Sequence[Lookup], size: int) -> tuple[Floats, Bools]:
+    """Each row's value at the sum of its `terms`, with NaN elsewhere, and which places were filled."""
+    grid, filled = np.full(size, np.nan), np.zeros(size, dtype=bool)
+    for rows in pieces(len(values)):
+        places = reduce(np.add, (term[rows] for term in terms))
+        grid[places], filled[places] = values[rows], True
+    return grid, filled
 
 
 def renumber(keys: Ints, bound: int) -> tuple[Ints, Ints]:

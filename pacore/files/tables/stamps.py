@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from pacore.arrays import Ints
+from pacore.files.tables.codes import Codes
 from pacore.files.tables.numbers import CellError, refuse_first
 
 HOUR, DAY = 3600, 86400
@@ -25,7 +26,7 @@ class Stamps:
     def instants(self) -> Ints:
         return self.clock if self.offset is None else self.clock - self.offset
 
-    def take(self, rows: Ints | slice) -> "Stamps":
+    def take(self, rows: Ints | Codes | slice) -> "Stamps":
         return Stamps(self.clock[rows], None if self.offset is None else self.offset[rows])
 
 

@@ -14,7 +14,7 @@ from pacore.arrays import Bools, Floats, Ints
 from pacore.errors import InputError, listing
 from pacore.files.names import header_key, name_key, name_order, vocabulary
 from pacore.files.options import ReadOptions
-from pacore.files.tables.codes import encode, renumber
+from pacore.files.tables.codes import Codes, Lookup, encode, renumber
 from pacore.files.tables.numbers import CellError, Numerals
 from pacore.files.tables.outline import SAMPLE_ROWS, kind
 from pacore.files.tables.stamps import Stamps, parse_stamps
@@ -143,15 +143,19 @@ class Table:
 
     def labels(self, column: Column) -> tuple[tuple[str, ...], Ints]:
         """The distinct names of a column in name order, and each row's position among them."""
+        names, positions = self.label_lookup(column)
+        return names, positions[:]
+
+    def label_lookup(self, column: Column) -> tuple[tuple[str, ...], Lookup]:
         spellings, codes = self.distinct(column)
         keys = {spelling: name_key(spelling) for spelling in spellings}
         names: dict[str, str] = {}
         for spelling in name_order(spellings):
             names.setdefault(keys[spelling], normalize("NFC", spelling))
         position = {key: i for i, key in enumerate(names)}
-        return tuple(names.values()), np.array([position[keys[s]] for s in spellings]).take(codes)
+        return tuple(names.values()), Lookup(np.array([position[keys[s]] for s in spellings]), codes)
 
-    def distinct(self, column: Column) -> tuple[list[str], Ints]:
+    def distinct(self, column: Column) -> tuple[list[str], Codes]:
         """The distinct texts of a column in no set order, and each row's position among them."""
         spellings, codes = self._encoded(self._index(column))
         return spellings.cast(pl.String).to_list(), codes
@@ -195,7 +199,7 @@ class Table:
 
     def distinct_times(
         self, columns: tuple[int, ...], order: str | None, form: str | None = None
-    ) -> tuple[Stamps, Ints]:
+    ) -> tuple[Stamps, Codes]:
         """As `times`, for each distinct spelling, with each row's position among them."""
         if (key := (columns, order, form)) not in self._known:
             cells, codes = self._encoded(columns[0])
@@ -203,14 +207,15 @@ class Table:
                 # A spreadsheet gives a bare date a time of midnight.
                 dates = cells.cast(pl.String).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
                 times, own = self._encoded(j)
-                pairs, codes = renumber(codes * len(times) + own, len(dates) * len(times))
+                pairs, paired = renumber(codes.astype(np.int64) * len(times) + own, len(dates) * len(times))
+                codes = paired.astype(np.int32)
                 cells = dates.gather(pairs // len(times)) + " " + times.gather(pairs % len(times))
             try:
                 self._known[key] = parse_stamps(cells, order, form, self.epoch), codes
             except CellError as fault:
                 place = self.place(np.argmax(codes == fault.index), columns[0])
                 raise InputError(f"{place}: {_quoted(str(cells[fault.index]))} {fault.problem}.") from None
-        found: tuple[Stamps, Ints] = self._known[key]
+        found: tuple[Stamps, Codes] = self._known[key]
         return found
 
     def glance(self, columns: Sequence[int], rows: Ints) -> Floats:
@@ -226,11 +231,11 @@ class Table:
         numbers = cells.str.replace_all(r"[,'\s]", "").cast(pl.Float64, strict=False).to_numpy()
         return np.where(np.isfinite(numbers), numbers, np.nan).reshape(len(columns), -1).T
 
-    def _encoded(self, j: int) -> tuple[pl.Series, Ints]:
+    def _encoded(self, j: int) -> tuple[pl.Series, Codes]:
         if j not in self._known:
             self._refuse_blanks(j)
             self._known[j] = encode(self._written(j))
-        found: tuple[pl.Series, Ints] = self._known[j]
+        found: tuple[pl.Series, Codes] = self._known[j]
         return found
 
     def _index(self, column: Column) -> int:

@@ -17,9 +17,21 @@ Codes = NDArray[np.int32]
 _PIECE = 1 << 15
 
 
-def categorical() -> pl.Categorical:
-    """A type with categories of its own. The default ones are shared by the whole process."""
-    return pl.Categorical(pl.Categories.random())
+def categorical(cells: pl.Series) -> pl.Series:
+    """Texts as categories of their own. Long tables come in runs or cycles, which need few look-ups."""
+    dtype = pl.Categorical(pl.Categories.random())  # the default ones are shared by the whole process
+    if cells.has_nulls() or len(cells) < 2:
+        return cells.cast(dtype)
+    if cells[0] == cells[1]:
+        lengths, values = cells.rle().struct.unnest()
+        codes = np.repeat((distinct := values.cast(dtype)).to_physical().to_numpy(), lengths.to_numpy())
+    elif (cycle := (cells[1 : 1 << 16] == cells[0]).arg_max() or 0) and (
+        cells[cycle + 1 :] == cells[: -cycle - 1]
+    ).all():
+        codes = np.resize((distinct := cells[: cycle + 1].cast(dtype)).to_physical().to_numpy(), len(cells))
+    else:
+        return cells.cast(dtype)
+    return pl.Series(codes).cat.to(distinct.dtype)
 
 
 def categories(cells: pl.Series) -> pl.Series:
@@ -37,7 +49,7 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Codes]:
     if cells.dtype == pl.String and cells.head(99).n_unique() == 99 and cells.n_unique() == len(cells):
         return cells, np.arange(len(cells), dtype=np.int32)  # as the times of a wide table are
     if not isinstance(cells.dtype, pl.Categorical):
-        cells = cells.cast(pl.String).cast(categorical())
+        cells = categorical(cells.cast(pl.String))
     texts, codes = categories(cells), cells.to_physical().to_numpy().view(np.int32)
     used = np.zeros(len(texts), dtype=bool)
     for rows in pieces(len(codes)):

@@ -142,10 +142,13 @@ def _read_typed(path: Path, content: Content, options: ReadOptions, sought: Soug
     if mark == "comma":
         # The parser would take the thousands separator of 1.234 for a decimal point.
         dots = "".join(head.split("\n")[:above]).count(".")
-        dots += sum(int(cells[j].cast(pl.String).str.count_matches(".", literal=True).sum()) for j in texts)
+        dots += sum(int(cells[j].str.count_matches(".", literal=True).sum()) for j in texts)
         if _count(content, ".") != dots:
             return None
     for j in texts:
+        # In a long table every text repeats, so each is stored and tidied once.
+        if len(cells) < 16 and any(2 * sample[k].n_unique() < len(sample[k]) for k in texts):
+            cells[j] = categorical(cells[j])
         if cells[j].dtype == pl.String or not tidy([distinct := categories(cells[j])])[0].equals(distinct):
             [cells[j]] = tidy([cells[j].cast(pl.String)])
 
@@ -167,9 +170,6 @@ def _types(sample: list[pl.Series], mark: str, labels: list[int]) -> list[Polars
 
     plain = throughout(rf"^[+-]?[0-9]*[{'.' if mark == 'point' else ','}]?[0-9]+(?:[eE][+-]?[0-9]+)?$")
     whole = throughout("^[0-9]+$")
-    floats = [number and not (j in labels and whole[j]) for j, number in enumerate(plain)]
-    # In a long table every text repeats, so each is stored and parsed once.
-    long = len(sample) < 16 and any(
-        2 * c.n_unique() < len(c) for c, number in zip(sample, floats, strict=True) if not number
-    )
-    return [pl.Float64 if number else categorical() if long else pl.String for number in floats]
+    return [
+        pl.Float64 if plain[j] and not (j in labels and whole[j]) else pl.String for j in range(len(sample))
+    ]

@@ -95,6 +95,12 @@ def test_a_late_accent_decides_the_encoding(write):
         assert read_table(path).text("name")[-1] == "Zoë"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_short_table_is_not_garbled(write, encoding):
+    table = read_table(write("agent,share\nZoë,−0.5\n\x1b[32mAl,1.5\n", encoding=encoding))
+    assert (table.text("agent"), table.numbers("share").tolist()) == (["Zoë", "\x1b[32mAl"], [-0.5, 1.5])
+
+
 def test_tables_without_a_header(write):
     edges = read_table(write("# friends\nann  bob 1.5\nbob cy -2\n"), names=["source"])
     assert (edges.has_header, edges.text(1), edges.numbers(2).tolist()) == (False, ["bob", "cy"], [1.5, -2])

@@ -1,14 +1,15 @@
 """From a path to bytes and text, within the limits on size."""
 
+import codecs
 import gzip
 import io
+import json
 import mmap
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
-
-import charset_normalizer
 
 from pacore.errors import InputError
 
@@ -23,7 +24,6 @@ MAX_CELLS = 120_000_000
 _FREE_CELLS = 20_000_000
 MAX_COLUMNS = (1 << 18) + 16
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _LARGE_GAMES = "Split the data, or save a large game as .npy."
 
 
@@ -87,12 +87,21 @@ def _gunzip(path: Path, packed: Content) -> bytes:
 
 
 def decode(path: Path, content: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not text in a known encoding; save it as CSV (UTF-8), xlsx or Parquet.")
-    return text
+    """UTF-8 or UTF-16, with Windows-1252 for what is neither."""
+    with suppress(UnicodeError):
+        if "\0" not in (text := content.decode(json.detect_encoding(content), errors="pacore.cp1252")):
+            return text
+    raise InputError(f"{path} is not text in a known encoding; save it as CSV (UTF-8), xlsx or Parquet.")
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+# Detectors that rank encodings by how much the result looks like prose garble short tables.
+codecs.register_error("pacore.cp1252", _as_cp1252)
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -119,7 +119,9 @@ def _binding_rows(programme: Programme, decision: Decision, near: float) -> tupl
     held = programme.rows[decision.overshoot(programme.rows) >= -near]
     most = 4 * held.members.shape[1]
     tied = decision.search(_samples_of(held), most, within=near)
-    return Rows.joined([held, tied]), not len(tied) or np.bincount(tied.samples).max() < most
+    complete = not len(tied) or bool(np.bincount(tied.samples).max() < most)
+    # Stable payoffs can tie by the million. A few thousand of those rows would only slow each solve.
+    return Rows.joined([held, tied]) if complete else held, complete
 
 
 def _prune(programme: Programme, game: Game, decision: Decision, listed: Ints, complete: bool) -> Ints:

@@ -1,17 +1,19 @@
-"""Fitting keys to a year of hourly readings, and finding the groups that gain most."""
+"""Fitting shares to a year of hourly readings, on homes grown from measured ones."""
 
 from collections.abc import Iterator
+from unittest.mock import patch
 
-import cvxpy as cp
 import numpy as np
 
+from benchmarks.homes import homes
 from benchmarks.timing import Comparison, agree, timed
 from pacore.arrays import Floats, Ints
 from pacore.coalitions import indicators
-from pacore.energy.netting import NettingGame, largest_gains, shapley_payoffs
-from pacore.energy.synthetic import synthetic_community
+from pacore.energy.netting import NettingGame, shapley_payoffs
+from pacore.energy.synthetic import SyntheticCommunity
 from pacore.games.base import Rows
 from pacore.methods.decision import Supported
+from pacore.methods.newton import NewtonStages
 from pacore.methods.rules import Shares
 from pacore.methods.solving import solve
 
@@ -47,74 +49,37 @@ class NumPyGame(NettingGame):
         return Rows.joined(found)
 
 
-def community(
-    members: int, days: int = 365, hours: int = 24, kind: type[NettingGame] = NettingGame
-) -> NettingGame:
-    made = synthetic_community(members, days, SEED)
-    offsets = np.append(np.arange(0, 24 * days, hours), 24 * days)
+def game_of(made: SyntheticCommunity, hours: int = 24, kind: type[NettingGame] = NettingGame) -> NettingGame:
+    offsets = np.append(np.arange(0, len(made.load), hours), len(made.load))
     return kind(made.load - made.pv, made.buy - made.sell, offsets, made.members)
 
 
-def keys(game: NettingGame) -> Supported:
+def fitted(game: NettingGame) -> Supported:
     return solve(Shares().terms(game), "core", 0.0)
-
-
-def least_level_by_cvxpy(game: NettingGame) -> float:
-    """The fractional bound written out on the days that break it. It finds the level, and no more."""
-    shares, level = cp.Variable(len(game.agents), nonneg=True), cp.Variable(nonneg=True)
-    constraints, current, reached = (
-        [cp.sum(shares) == 1],
-        np.full(len(game.agents), 1 / len(game.agents)),
-        0.0,
-    )
-    while (gains := largest_gains(game, game.grand[:, None] * current).upper).max() > reached * (1 + 1e-6):
-        for day in np.argsort(gains)[-8:]:
-            if gains[day] > reached * (1 + 1e-6):
-                net = game.trades[day]
-                earned = np.maximum(-net, 0).sum(axis=0) + cp.Variable(len(net), bounds=[0, 1]) @ net
-                constraints.append(cp.sum(cp.pos(earned - game.grand[day] * shares)) <= level)
-        reached = cp.Problem(cp.Minimize(level), constraints).solve(solver=cp.CLARABEL)
-        current = shares.value
-    return reached
 
 
 def run(quick: bool) -> Iterator[Comparison]:
     for members in (8, 30):  # compile
-        keys(community(members, 10))
+        fitted(game_of(homes(members)).shard(np.arange(10)))
 
-    members = 16 if quick else 20
-    game, plain = community(members), community(members, kind=NumPyGame)
-    (ours, fitted), (theirs, expected) = timed(lambda: keys(game)), timed(lambda: keys(plain), 1)
-    agree(np.isclose(fitted.decision.level, expected.decision.level, rtol=1e-9), "the keys' tolerance")
-    agree(np.array_equal(fitted.support, expected.support), "the keys' support")
-    job = f"Fit keys, {members} members, 365 days"
-    yield Comparison(job, "The same constraint generation with NumPy subset sums", ours, theirs, 10)
-
-    for period, hours in (("8,760 hours", 1), ("12 months", 730)):
-        other = community(members, hours=hours)
-        yield Comparison(
-            f"Fit keys, {members} members, {period}", "", timed(lambda g=other: keys(g))[0], None
-        )
+    made = homes(16 if quick else 20, seed=SEED)
+    game, plain, size = game_of(made), game_of(made, kind=NumPyGame), f"{len(made.members)} homes, 365 days"
+    (ours, found), (theirs, expected) = timed(lambda: fitted(game)), timed(lambda: fitted(plain), 1)
+    agree(np.isclose(found.decision.level, expected.decision.level, rtol=1e-9), "the shares' tolerance")
+    agree(np.array_equal(found.support, expected.support), "the shares' support")
+    yield Comparison(f"Fit shares, {size}", "The same loop with NumPy subset sums", ours, theirs, 10)
     seconds, values = timed(lambda: shapley_payoffs(game))
     agree(np.allclose(values.sum(axis=1), game.grand), "the Shapley values' total")
-    yield Comparison(f"Shapley value of each of 365 days, {members} members", "", seconds, None)
+    yield Comparison(f"Each day's Shapley value, {size}", "", seconds, None)
 
     for members in (100,) if quick else (100, 500):
-        yield from _large(community(members))
+        yield _against_clarabel(game_of(homes(members, seed=SEED)))
 
 
-def _large(game: NettingGame) -> Iterator[Comparison]:
-    size = f"{len(game.agents)} members, 365 days"
-    (ours, fitted), (theirs, level) = (
-        timed(lambda: keys(game), 2),
-        timed(lambda: least_level_by_cvxpy(game), 1),
-    )
-    agree(np.isclose(fitted.decision.level, level, rtol=1e-5), "the fractional bound's tolerance")
-    note = "the baseline breaks no ties and finds no support list"
-    yield Comparison(
-        f"Fit keys by the fractional bound, {size}", "CVXPY with Clarabel", ours, theirs, note=note
-    )
-    payoffs = fitted.decision.payout.payoffs(game.every_sample)
-    seconds, gains = timed(lambda: largest_gains(game, payoffs))
-    agree(gains.upper.max() <= fitted.decision.level, "the audit's bound and the tolerance")
-    yield Comparison(f"Bound each day's largest gain, {size}", "", seconds, None)
+def _against_clarabel(game: NettingGame) -> Comparison:
+    ours, found = timed(lambda: fitted(game), 2)
+    with patch.object(NewtonStages, "suits", return_value=False):
+        theirs, model = timed(lambda: fitted(game), 1)
+    agree(abs(found.decision.level - model.decision.level) <= model.decision.rounding, "the tolerance")
+    job = f"Fit shares on dual blocks, {len(game.agents)} homes, 365 days"
+    return Comparison(job, "The same loop with CVXPY and Clarabel", ours, theirs, 3)

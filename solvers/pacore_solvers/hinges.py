@@ -12,13 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
-from pacore_solvers.errors import SolverError
+from pacore_solvers.arrow import Arrow
 from pacore_solvers.program import Floats, Indices
-
-# Rounding can leave a Newton system indefinite. Its diagonal grows by the first of these that is enough.
-_STIFFENINGS = 1e-15 * 30.0 ** np.arange(7)
 
 
 @dataclass(frozen=True)
@@ -125,7 +121,7 @@ class Hinges:
         top, hinge = vector[first:second].reshape(samples, -1), vector[second:-samples].reshape(-1, members)
         return vector[:first], top, hinge, vector[-samples:]
 
-    def newton(self, weights: Floats, curvature: Floats) -> Callable[[Floats], Floats]:
+    def newton(self, weights: Floats, curvature: Floats, careful: bool) -> Callable[[Floats], Floats]:
         """Factor diag(curvature) + Gᵀ diag(weights) G, for the matrix G of `apply`, and return its solver."""
         lower, top, hinge, total = self.rows(weights)
         diagonal = self.parts(lower + curvature)
@@ -134,56 +130,22 @@ class Hinges:
         give = 1 / (diagonal.hinges + hinge)
         part = hinge * give
         stiffness, rigidity = diagonal.hinges * part, 1 / (1 / total + give.sum(axis=1))
-        for stiffening in _STIFFENINGS:
-            inverse, cross, root = self._blocks(diagonal, part, stiffness, rigidity)
-            if _factor(inverse, cross, root, stiffening):
-                break
-        else:
-            raise SolverError("A Newton system is singular, so nothing is proven.")
-        cross = cross.reshape(-1, len(root))
+        reduced = Arrow(
+            self.net, self.factors, self.owners, diagonal.own, diagonal.common, stiffness, rigidity, part
+        ).factored(careful)
 
         def solve(sides: Floats) -> Floats:
             vector = sides.copy()
             x = self.parts(vector)
             stretch = (give * x.hinges).sum(axis=1)
             self._add_forces(x, part * (x.hinges - (rigidity * stretch)[:, None]), rigidity * stretch)
-            own = (inverse @ x.own[:, :, None]).ravel()
-            half = blas.dtrsv(root.T, x.common - own @ cross, lower=True)
-            x.common[:] = blas.dtrsv(root.T, half, lower=True, trans=True)
-            x.own[:] = ((own - cross @ x.common).reshape(len(inverse), 1, -1) @ inverse)[:, 0]
+            x.own[:], x.common[:] = reduced(x.own, x.common)
             moved = part * self._moved(x)
             pull = rigidity * (stretch + moved.sum(axis=1) - x.slack[self.owners])
             x.hinges[:] = give * (x.hinges - pull[:, None]) + moved
             return vector
 
         return solve
-
-    def _blocks(
-        self, diagonal: Point, part: Floats, stiffness: Floats, rigidity: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """The Newton matrix without y: each sample's own block, its coupling to θ, and the block of θ."""
-        (samples, intervals, members), blocks = self.net.shape, len(self.least)
-        count, root = blocks * members, np.sqrt(rigidity)[:, None]
-        # The gradient of the rigid term, in a sample's own variables and in the common ones.
-        by_own, by_common = -np.ones(diagonal.own.shape), np.zeros((samples, len(diagonal.common)))
-        if not self.own_slacks:
-            by_common[np.arange(samples), count + self.owners] = -1.0
-        by_own[:, :intervals] = (self.net @ part[:, :, None])[:, :, 0]
-        by_common[:, :count] = -(self.factors[:, :, None] * part[:, None]).reshape(samples, count)
-        by_own, by_common = root * by_own, root * by_common
-
-        weighted = self.net * stiffness[:, None]
-        own = by_own[:, :, None] * by_own[:, None]
-        own[:, :intervals, :intervals] += weighted @ self.net.mT
-        cross = by_own[:, :, None] * by_common[:, None]
-        common, each = blas.dsyrk(1.0, by_common.T, lower=True).T, np.arange(members)
-        for b, factor in enumerate(self.factors.T):
-            cross[:, :intervals, b * members : (b + 1) * members] -= weighted * factor[:, None, None]
-            for c, other in enumerate(self.factors.T):
-                common[b * members + each, c * members + each] += (factor * other) @ stiffness
-        np.einsum("kii->ki", own)[:] += diagonal.own
-        np.einsum("ii->i", common)[:] += diagonal.common
-        return own, cross, common
 
     @cached_property
     def _size(self) -> int:
@@ -198,20 +160,3 @@ class Hinges:
         x.prices[:] += (self.net @ on_margins[:, :, None])[:, :, 0]
         x.parameters[:] -= self.factors.T @ on_margins
         x.slack[:] += np.bincount(self.owners, on_slacks)
-
-
-def _factor(own: Floats, cross: Floats, common: Floats, stiffening: float) -> bool:
-    """Cholesky's method by blocks, in place, and whether it succeeded. LAPACK sees each array transposed.
-
-    With own = L Lᵀ, `own` becomes L⁻¹ and `cross` becomes L⁻¹ cross. `common` becomes the transposed factor
-    of what remains.
-    """
-    for block in (own, common):
-        np.einsum("...ii->...i", block)[:] *= 1 + stiffening
-    for block, coupling in zip(own, cross, strict=True):
-        if lapack.dpotrf(block.T, overwrite_a=True)[1]:
-            return False
-        lapack.dtrtri(block.T, overwrite_c=True)
-        blas.dtrmm(1.0, block.T, coupling.T, side=1, overwrite_b=True)
-    blas.dsyrk(-1.0, cross.reshape(-1, len(common)).T, 1.0, common.T, lower=True, overwrite_c=True)
-    return not lapack.dpotrf(common.T, lower=True, clean=False, overwrite_a=True)[1]

@@ -17,6 +17,7 @@ from pacore_solvers.program import Floats
 
 _MOST_ITERATIONS = 500
 _MOST_CORRECTORS = 2
+_MOST_REFINEMENTS = 2
 
 # The gradient's residual, as a fraction of the largest dual. Rounding can hold it above the first figure.
 _STATIONARY, _NEARLY_STATIONARY = 1e-7, 1e-4
@@ -33,6 +34,7 @@ class _Step:
     multipliers: Floats
     primal: float
     dual: float
+    accurate: bool
 
 
 def minimise(
@@ -61,6 +63,7 @@ def _minimise(
 ) -> Floats:
     x, room = start, np.maximum(problem.apply(start) + problem.offsets, np.finfo(float).eps)
     duals, multipliers, waited = barrier / room, np.zeros(len(held)), 0
+    careful = False
     for _ in range(_MOST_ITERATIONS):
         seconds_left()
         residual = cost + curvature * x - problem.transposed(duals) - multipliers @ held
@@ -70,7 +73,7 @@ def _minimise(
             if np.abs(residual).max() <= allowed * (1 + duals.max()):
                 return x
             waited += 1
-        towards = _newton(problem, room, duals, curvature, held, residual)
+        towards = _newton(problem, room, duals, curvature, held, residual, careful)
         step = towards(-products, False)
         shrinks = ((room + step.primal * step.room) * (duals + step.dual * step.duals)).sum() / total
         centre = max(max(shrinks**2, 1e-3) * total, gap / 4) / len(room)
@@ -86,17 +89,26 @@ def _minimise(
             if trial.primal + trial.dual < step.primal + step.dual + 0.02:
                 break
             step = trial
+        if not (step.accurate or careful):
+            careful = True
+            continue
         x, room = x + step.primal * step.point, room + step.primal * step.room
         duals, multipliers = duals + step.dual * step.duals, multipliers + step.dual * step.multipliers
     raise SolverError("The interior-point method did not converge, so nothing is proven.")
 
 
 def _newton(
-    problem: Hinges, room: Floats, duals: Floats, curvature: Floats, held: Floats, residual: Floats
+    problem: Hinges,
+    room: Floats,
+    duals: Floats,
+    curvature: Floats,
+    held: Floats,
+    residual: Floats,
+    careful: bool,
 ) -> Callable[[Floats, bool], _Step]:
     """The step that changes each product of room and dual by a given amount, and clears the residual."""
-    weights = duals / room
-    solve = problem.newton(weights, curvature)
+    weights, accuracy = duals / room, _STATIONARY / 10 * (1 + duals.max())
+    solve = problem.newton(weights, curvature, careful)
     responses = np.array([solve(row) for row in held])
     coupling = held @ responses.T
 
@@ -107,12 +119,19 @@ def _newton(
 
     def towards(changes: Floats, refined: bool) -> _Step:
         point, multipliers, change = np.zeros(len(residual)), np.zeros(len(held)), changes / room
-        for _ in range(1 + refined):
-            more = solve_held(problem.transposed(change) + multipliers @ held - curvature * point - residual)
-            point, multipliers = point + more[0], multipliers + more[1]
-            change -= weights * problem.apply(more[0])
-        opening = problem.apply(point)
-        return _Step(point, opening, change, multipliers, _length(room, opening), _length(duals, change))
+        opening, sides = np.zeros(len(room)), problem.transposed(change) - residual
+        for _ in range(1 + _MOST_REFINEMENTS):
+            more = solve_held(sides)
+            opened = problem.apply(more[0])
+            point, multipliers, opening = point + more[0], multipliers + more[1], opening + opened
+            change -= weights * opened
+            if not refined:
+                break
+            sides = problem.transposed(change) + multipliers @ held - curvature * point - residual
+            if np.abs(sides).max() <= accuracy:
+                break
+        lengths = _length(room, opening), _length(duals, change)
+        return _Step(point, opening, change, multipliers, *lengths, np.abs(sides).max() <= 100 * accuracy)
 
     return towards
 

@@ -19,6 +19,7 @@ from pacore.methods.rules import Affine, Shares
 from pacore.methods.solving import solve
 from pacore.methods.support import solve_with_support
 from pacore.methods.zeta import solve_zeta
+from pacore_solvers import arrow
 from tests.energy.netting.communities import (
     KINDS,
     community,
@@ -268,3 +269,13 @@ def test_one_ample_producer_meets_no_cliff_beyond_enumeration(members):
     )
     assert fitted(branching).decision.level < 1e-6 * branching.grand.mean()
     assert fitted(plain).decision.level > 0.05 * plain.grand.mean()
+
+
+@pytest.mark.parametrize(("method", "rule"), [("core", Shares), ("core", Affine), ("zeta", Affine)])
+def test_either_order_of_elimination_gives_the_same_decision(method, rule, monkeypatch):
+    game = community("solar", 120, 6, intervals=2)
+    plain = fitted(game, rule, method).decision
+    monkeypatch.setattr(arrow, "_MANY_PARAMETERS", 0)
+    other = fitted(game, rule, method).decision
+    assert other.level == pytest.approx(plain.level, abs=plain.rounding / 100)
+    assert other.payout.shares == pytest.approx(plain.payout.shares, abs=1e-6)

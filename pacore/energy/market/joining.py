@@ -71,7 +71,7 @@ def intervals_of(read: Inputs, roster: Sequence[Member]) -> Intervals:
         plant=None if read.plant is None else np.where(plant_missing, 0.0, np.maximum(read.plant, 0.0)),
         plant_sell=np.nan_to_num(plant_sell),
         plant_missing=plant_missing,
-        priced=~unpriced.any(axis=1),
+        priced=unpriced.sum(axis=1) == 0,
         periods=read.periods,
         clock=read.clock,
         starts=read.starts,

@@ -69,22 +69,11 @@ class Appraisal:
             for rule in chosen:
                 judged[rule.name] = self.judge(rule)
                 advance(1)
-        clock = self.market.intervals.clock
-        parts = tuple(
-            Part(
-                label,
-                *((None, None) if clock is None else (_day(clock[start]), _day(clock[stop - 1]))),
-                saving,
-            )
-            for label, (start, stop), saving in zip(
-                self._labels, pairwise(self.cuts), self.savings.tolist(), strict=True
-            )
-        )
         return Horizon(
             saving=float(self.savings.sum()),
             rules=judged,
             span=self.span,
-            parts=parts,
+            parts=tuple(map(self._part, range(len(self.savings)))),
             shared_kwh=float(self.sharing.shared.sum()),
             exact=all(each.gain == each.gain_found for each in judged.values())
             and len(self.market.members) <= MOST_LISTED,
@@ -172,6 +161,11 @@ class Appraisal:
         group = np.isin(self.market.members, self.judge(rule).group).astype(np.float64)
         gains = sums_between(sharing.saving_of(group), cuts) - rule.payoffs(sharing, cuts) @ group
         return self.market.calendar.first, gains
+
+    def _part(self, place: int) -> Part:
+        clock, (start, stop) = self.market.intervals.clock, self.cuts[place : place + 2]
+        first, last = (None, None) if clock is None else (_day(clock[start]), _day(clock[stop - 1]))
+        return Part(self._labels[place], first, last, float(self.savings[place]))
 
     @property
     def _allowed(self) -> Floats:

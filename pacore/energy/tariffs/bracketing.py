@@ -82,7 +82,7 @@ class Bracketing(Search):
                 root = self._solved(payoffs, root, _WIDTHS[:2] if rough else _WIDTHS, settled)
             self._improve(payoffs, root.parts)
         branches = [root]
-        for _ in range(0 if rough else max(_WORK // max(self._layers.net.size, 100_000) // 2, 1)):
+        for _ in range(0 if rough else max(_WORK // max(self._layers.net.size, 100_000) // 2, 3)):
             worst = branches[0]
             harm = worst.parts * (1 - worst.parts) * self._sizes**2  # of letting each member be split
             member = int(harm.argmax())
@@ -167,7 +167,7 @@ class Bracketing(Search):
             gain = linear @ step + weights @ (level + widths * (weights - 1))
             return -gain, -(linear + weights.astype(np.float32) @ single) / sizes
 
-        return _descend(loss, start * sizes, branch.low * sizes, branch.high * sizes) / sizes
+        return np.asarray(_descend(loss, start * sizes, branch.low * sizes, branch.high * sizes) / sizes)
 
     def _improve(self, payoffs: Floats, parts: Floats) -> None:
         """Round a fractional group, and let members join or leave while that helps."""
@@ -176,7 +176,7 @@ class Bracketing(Search):
 
             def loss(parts: Floats) -> tuple[float, Floats]:
                 value, slopes = values.slopes(parts)
-                return payoffs @ parts - value, payoffs - slopes
+                return float(payoffs @ parts) - value, payoffs - slopes
 
             parts = _descend(loss, parts, np.zeros(len(parts)), np.ones(len(parts)))
         group, noise = np.rint(parts), ROUNDING * np.abs(payoffs).sum()
@@ -211,4 +211,4 @@ def _descend(
 ) -> Floats:
     options = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "ftol": 1e-9, "gtol": 0.0}
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(low, high), options=options)
-    return np.clip(found.x, low, high)
+    return np.asarray(np.clip(found.x, low, high))

@@ -125,7 +125,8 @@ class LayeredGame(MarketGame, HingedGame):
     def worth(self, samples: Ints, members: Floats) -> Floats:
         if self._tabulated:
             return self._true_worth(samples, members)
-        return self._netting.worth(samples, members) + np.einsum("ri,ri->r", members, self._own[samples])
+        own: Floats = np.einsum("ri,ri->r", members, self._own[samples])
+        return self._netting.worth(samples, members) + own
 
     def largest_gains(self, payoffs: Floats) -> Gains:
         samples = self.every_sample

@@ -60,7 +60,7 @@ class Pool:
 
     @property
     def equal_prices(self) -> bool:
-        return self.worth.shape[1] == 1
+        return bool(self.worth.shape[1] == 1)
 
     @property
     def demand(self) -> Floats:

@@ -79,7 +79,7 @@ class Sharing:
         """Each interval's amount, divided by `shares` among those who take part in it, as (runs, N)."""
         taking_part = self.intervals.taking_part
         if taking_part.all() and shares.sum() > 0:
-            return sums_between(amounts, cuts)[:, None] * (shares / shares.sum())
+            return np.outer(sums_between(amounts, cuts), shares / shares.sum())
         parts = taking_part * shares
         unshared = parts.sum(axis=1) <= 0
         parts[unshared] = taking_part[unshared]

@@ -77,7 +77,7 @@ class Layers:
 
     @cached_property
     def _reach(self) -> Floats:
-        return np.maximum(self.net.max(axis=1), -self.net.min(axis=1))
+        return np.asarray(np.maximum(self.net.max(axis=1), -self.net.min(axis=1)))
 
     def worth(self, group: Floats) -> float:
         return float(self.additive @ group + np.minimum(self.net @ group, 0.0).sum())

@@ -85,8 +85,8 @@ class Cutting(Search):
         """Let members join in part: maximise u - x·z, with u at most each cut's sum. Yields likewise."""
         count, cuts, centre = len(payoffs), list(self._cuts), np.full(len(payoffs), 0.5)
         rows = np.column_stack([cuts, -np.ones(len(cuts))])
-        box = {"lower": np.append(np.zeros(count), -np.inf), "upper": np.append(np.ones(count), np.inf)}
-        master = HotLP(Program.of(np.append(payoffs, -1.0), rows, 0.0, **box))
+        lower, upper = np.append(np.zeros(count), -np.inf), np.append(np.ones(count), np.inf)
+        master = HotLP(Program.of(np.append(payoffs, -1.0), rows, 0.0, lower=lower, upper=upper))
         for turn in range(_VALUATIONS):
             for _ in range(_RECOMBINED):
                 solution = master.solve().optimal()

@@ -88,7 +88,7 @@ class BatteryGame(MarketGame):
         order, digests = [*name_order(self.agents), len(self.agents)], []
         for label, (period, _, owns) in zip(self.labels, self._samples, strict=True):
             by_meter = (each[:, order] + 0.0 for each in (period.positions, period.buy, period.sell))
-            places = np.argsort(order)[period.holders] + 0.0
+            places = np.argsort(order)[period.holders].astype(np.float64)
             batteries = places, period.capacity, period.step, period.one_way
             digests.append(digest(label, *by_meter, period.bonus + 0.0, owns[order[:-1]], *batteries))
         return Fingerprint.of(self.agents, digests)

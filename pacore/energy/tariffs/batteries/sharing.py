@@ -57,7 +57,7 @@ class BatterySharing(Sharing):
 
     @cached_property
     def saving(self) -> Floats:
-        return self._on_all(self.flows.saving) - self._all_sacrifices
+        return np.asarray(self._on_all(self.flows.saving) - self._all_sacrifices)
 
     def at(self, prices: Floats, cuts: Ints) -> Floats:
         return super().at(prices, cuts) - sums_between(self._sacrifices, cuts)

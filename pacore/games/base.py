@@ -68,6 +68,8 @@ class Game(ABC):
     # Agents may join a coalition in part. `gains` then gives one row per sample, whose excess is a bound on
     # every coalition's gain, and `block` states that bound.
     fractional = False
+    # Whether its blocks are too large to solve together, so that rows stand in for them.
+    has_large_blocks = False
 
     # How many rounded operations stand behind one value, each on numbers no larger than the grand value.
     roundings = 0

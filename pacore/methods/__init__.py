@@ -5,6 +5,7 @@
 - `support`: the one loop that generates rows or blocks, and finds the support list
 - `programme`: what that loop asks of a programme, and `solving`: which one serves a method
 - `core`, `zeta`: the linear programmes on rows; `locating` finds where the ζ programme starts
-- `staged`: the programmes on blocks. `conic` states them, and `newton` is a faster path for hinges
+- `staged`: the programmes on blocks. `conic` states them, `newton` is a faster path for hinges, and
+  `cutting` one for large blocks
 - `nucleolus`: the prenucleolus of b, with its support list
 """

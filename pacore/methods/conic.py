@@ -5,7 +5,7 @@ from typing import ClassVar, Protocol
 import cvxpy as cp
 import numpy as np
 
-from pacore.arrays import Floats
+from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
 from pacore.games.base import Rows
 from pacore.methods.objective import scaled_loss
@@ -43,27 +43,17 @@ class ConicStages:
 
     def __init__(self, terms: Terms, rows: Rows, unit: float, aim: float, own_slacks: bool) -> None:
         self._terms, self._unit, self._scaled = terms, unit, cp.Variable(len(terms.target))
-        parameters, self._constraints = unit * self._scaled, terms.constraints(self._scaled, unit)
-        samples, owners = np.unique(rows.samples, return_inverse=True)
+        self._constraints, self._samples = terms.constraints(self._scaled, unit), np.unique(rows.samples)
+        self._aim, self._own_slacks = aim / unit, own_slacks
         if own_slacks:
-            slacks = cp.Variable(len(samples) + 1, nonneg=True)  # one is spare, for an empty list
-            self._slack, allowed = cp.sum(slacks), aim / unit + slacks[owners]
+            self._slacks = cp.Variable(len(self._samples) + 1, nonneg=True)  # one is spare, for an empty list
+            self._slack = cp.sum(self._slacks)
         else:
-            self._slack = allowed = cp.Variable()
+            self._slack = cp.Variable()
             if np.isfinite(aim):
-                self._constraints.append(allowed >= aim / unit - self.ROOM * len(terms.game.agents))
-        if not len(rows):
-            return
-        if terms.game.fractional:
-            gains = []
-            for sample, members in zip(rows.samples.tolist(), rows.members, strict=True):
-                gain, block = terms.game.block(sample, members, terms.payoffs(sample, parameters))
-                gains.append(gain)
-                self._constraints += block
-            self._constraints.append(cp.hstack(gains) / unit <= allowed)
-        else:
-            matrix, sides = terms.rows(rows)
-            self._constraints.append(sides / unit - matrix @ self._scaled <= allowed)
+                self._constraints.append(self._slack >= self._aim - self.ROOM * len(terms.game.agents))
+        if len(rows):
+            self._include(rows)
 
     def least_slack(self) -> tuple[Floats, float]:
         return self._minimise(self._slack), self._unit * float(np.asarray(self._slack.value))
@@ -81,9 +71,34 @@ class ConicStages:
         self._constraints.append(self._scaled[part] == found[part] / self._unit)
         return found
 
+    def _include(self, rows: Rows) -> None:
+        terms, gains = self._terms, []
+        if not terms.game.fractional:
+            self._constraints += self._within(rows)
+            return
+        for sample, members in zip(rows.samples.tolist(), rows.members, strict=True):
+            gain, block = terms.game.block(sample, members, terms.payoffs(sample, self._unit * self._scaled))
+            gains.append(gain)
+            self._constraints += block
+        self._constraints.append(cp.hstack(gains) / self._unit <= self._allowed(rows.samples))
+
+    def _within(self, rows: Rows) -> list[cp.Constraint]:
+        matrix, sides = self._terms.rows(rows)
+        return [sides / self._unit - matrix @ self._scaled <= self._allowed(rows.samples)]
+
+    def _allowed(self, samples: Ints) -> cp.Expression:
+        """The gain that each of these samples may have, in units."""
+        allowed: cp.Expression = self._slack
+        if self._own_slacks:
+            allowed = self._aim + self._slacks[np.searchsorted(self._samples, samples)]
+        return allowed
+
     def _minimise(self, loss: cp.Expression, budget: float | None = None) -> Floats:
+        return self._solve(loss, budget, [])
+
+    def _solve(self, loss: cp.Expression, budget: float | None, more: list[cp.Constraint]) -> Floats:
         within = [] if budget is None else [self._slack <= budget / self._unit]
-        outcome = propose(cp.Problem(cp.Minimize(loss), [*self._constraints, *within]))
+        outcome = propose(cp.Problem(cp.Minimize(loss), [*self._constraints, *more, *within]))
         if outcome.status is Status.UNBOUNDED:
             raise InputError("The programme has no minimum. Bound the payoffs with constraints.")
         outcome.optimal()

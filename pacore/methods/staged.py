@@ -5,13 +5,15 @@ interior, so each stage leaves the next a little room, which is a fixed part of 
 level pays for that room, and the sample with that grand value joins the support list.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.games.base import NO_SAMPLE, Rows
 from pacore.methods.conic import ConicStages, Stages
+from pacore.methods.cutting import Cuts, CutStages
 from pacore.methods.decision import Decision
 from pacore.methods.newton import NewtonStages
 from pacore.methods.programme import Programme
@@ -24,7 +26,10 @@ class StagedProgramme(Programme):
     def __init__(self, terms: Terms, floor: float, zeta: bool, rows: Rows) -> None:
         super().__init__(terms, floor, rows)
         self._zeta, self._game = zeta, terms.game
-        self._solver = NewtonStages if NewtonStages.suits(terms) else ConicStages
+        self._solver: type[Stages] = NewtonStages if NewtonStages.suits(terms) else ConicStages
+        self._start: Callable[[Terms, Rows, float, float, bool], Stages] = self._solver
+        if self._game.has_large_blocks:
+            self._start = partial(CutStages, Cuts(Rows.none(len(self._game.agents))))
         self._largest = np.argmax(np.abs(self._game.grand), keepdims=True)
         self._size = float(np.abs(self._game.grand).max()) or float(np.abs(rows.values).max(initial=0))
         self._room = self._solver.ROOM * self._size
@@ -38,7 +43,7 @@ class StagedProgramme(Programme):
 
     @property
     def batch(self) -> int:
-        if self._zeta:
+        if self._zeta or self._game.has_large_blocks:
             return len(self._game.every_sample)
         return self._solver.BATCH if self._game.fractional else super().batch
 
@@ -61,10 +66,10 @@ class StagedProgramme(Programme):
             yield self._decision(terms.ideal, rows, aim, None)
             return
         unit, own_slacks = self._size / len(self._game.agents) or 1.0, self._zeta
-        solver: Stages = self._solver(terms, rows, unit, aim, own_slacks)
+        solver: Stages = self._start(terms, rows, unit, aim, own_slacks)
         parameters, least = solver.least_slack()
         if own_slacks and least <= room / 10:  # no sample needs a slack
-            solver, own_slacks = self._solver(terms, rows, unit, aim, False), False
+            solver, own_slacks = self._start(terms, rows, unit, aim, False), False
             parameters, least = solver.least_slack()
         if own_slacks:
             step, reached = room + self._solver.ROOM * least, False

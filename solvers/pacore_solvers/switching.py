@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import clarabel
 import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
+from highspy import HighsBasis
 from scipy import sparse
 
 from pacore_solvers.deadline import seconds_left
@@ -83,6 +84,14 @@ class Switching(ABC):
     def _run(self, box: Box, price: Floats, afresh: bool) -> tuple[Floats, Floats] | Status:
         """z and the duals of the family's rows, or why there are none. `afresh` is a second attempt."""
 
+    @property
+    def memory(self) -> int:
+        """About how many bytes `rest` frees."""
+        return 0
+
+    def rest(self) -> None:  # noqa: B027  # a solver that holds nothing between solves has nothing to free
+        """Free the solver's memory, and keep only what the next solve restarts from."""
+
     def solve(self, box: Box, price: Floats, allowance: float) -> Optimum | Status:
         """An optimum whose doubt is within `allowance`, or the status that says why there is none."""
         for afresh in (False, True):
@@ -136,25 +145,41 @@ class _Simplex(Switching):
 
     def __init__(self, family: Family) -> None:
         super().__init__(family)
-        program = family.program(np.ones((1, len(family.switches))), np.array([-np.inf]), np.array([np.inf]))
-        self._highs = Highs(**_SIMPLEX)
-        self._highs.add_columns(program.cost, program.lower, program.upper)
-        self._highs.add_rows(program.matrix, program.row_lower, program.row_upper)
         self._switches = family.switches.astype(np.int32)
-        self._presolves = True
+        self._highs: Highs | None = None
+        self._basis: HighsBasis | None = None
+
+    @property
+    def memory(self) -> int:
+        return 140_000 + 450 * int(self.family.matrix.nnz)
+
+    def rest(self) -> None:
+        if self._highs is not None:
+            self._basis, self._highs = self._highs.model.getBasis(), None
+
+    def _loaded(self) -> Highs:
+        anything = np.array([np.inf])
+        program = self.family.program(np.ones((1, len(self._switches))), -anything, anything)
+        highs = Highs(**_SIMPLEX)
+        highs.add_columns(program.cost, program.lower, program.upper)
+        highs.add_rows(program.matrix, program.row_lower, program.row_upper)
+        if self._basis is not None and self._basis.valid:
+            highs.model.setBasis(self._basis)
+        return highs
 
     def _run(self, box: Box, price: Floats, afresh: bool) -> tuple[Floats, Floats] | Status:
-        model, count = self._highs.model, len(price)
+        is_first = self._highs is None
+        self._highs = highs = self._highs or self._loaded()
+        model, count = highs.model, len(price)
         if afresh:
             model.clearSolver()
         model.changeColsBounds(count, self._switches, box.lower, box.upper)
         model.changeColsCost(count, self._switches, self.family.cost[self._switches] + price)
         model.changeRowBounds(len(self._sides), *((1, count - 1) if box.proper else (-np.inf, np.inf)))
-        status = self._highs.run()
-        if self._presolves:  # it pays only without a basis, and is not trusted to deny an optimum
-            self._presolves = False
+        status = highs.run()
+        if is_first:  # presolve pays only without a basis, and is not trusted to deny an optimum
             model.setOptionValue("presolve", "off")
-            status = status if status is Status.OPTIMAL else self._highs.run()
+            status = status if status is Status.OPTIMAL else highs.run()
         if status is not Status.OPTIMAL:
             return status
         found = model.getSolution()

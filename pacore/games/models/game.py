@@ -1,6 +1,7 @@
 """A game whose values are the optima of a CVXPY model, with membership as a variable."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
@@ -34,6 +35,11 @@ MAX_BOUNDS = 1 << 27  # one per allowed coalition and sample: 1 GiB
 
 # Up to this many bounds, keeping them all is quicker than branching.
 _WORTH_LISTING = 1 << 24
+
+# From this many coefficients in a linear model, restarting its own LP is quicker than solving its dual block.
+_LARGE_BLOCK = 1500
+
+_SOLVER_MEMORY = 400_000_000  # bytes
 
 
 class ModelGame(PosedGame):
@@ -71,6 +77,8 @@ class ModelGame(PosedGame):
         self._allowed = None if allowed is None else self._candidates(allowed)
         self._models = self._compile(model, given, executor)
         self._has_integers = any(each.family.integer.any() for each in self._models)
+        large = (each.family.cones is None and each.family.matrix.nnz > _LARGE_BLOCK for each in self._models)
+        self.has_large_blocks = self.fractional and any(large)
         self.cost = self._models[0].minimises and not savings
 
         # A solve may be off by the allowance, and a search may pass over a coalition that is as close.
@@ -237,6 +245,7 @@ class ModelGame(PosedGame):
         valuers = self._solvers.valuers
         if sample not in valuers:
             valuers[sample] = Valuer(self._models[sample], int(self.observers[sample]), self._allowance)
+        self._solvers.wake(sample)
         return valuers[sample]
 
     def _search(self, sample: int) -> Callable[[Floats, float, int], Found]:
@@ -262,6 +271,19 @@ class _Solvers:
         self.lock = threading.Lock()
         self.valuers: dict[int, Valuer] = {}
         self.searches: dict[int, Callable[[Floats, float, int], Found]] = {}
+        self._awake: OrderedDict[int, None] = OrderedDict()  # the sample that was used last comes last
+        self._memory = 0
+
+    def wake(self, sample: int) -> None:
+        """Make room for this sample's solver, at the expense of those that have waited longest."""
+        if sample not in self._awake:
+            self._awake[sample] = None
+            self._memory += self.valuers[sample].solver.memory
+        self._awake.move_to_end(sample)
+        while self._memory > _SOLVER_MEMORY and len(self._awake) > 1:
+            solver = self.valuers[self._awake.popitem(last=False)[0]].solver
+            self._memory -= solver.memory
+            solver.rest()
 
     def __reduce__(self) -> tuple[type["_Solvers"], tuple[()]]:
         return _Solvers, ()

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -74,11 +75,14 @@ class PosedGame(Game):
     def _part(self, samples: Ints) -> Self:
         """A copy with these samples' observers, labels and grand values, and none of what was derived."""
         part = copy.copy(self)
-        for name in ("gains", "every_sample", "counts", "given_places", "constant_grand", "fingerprint"):
-            part.__dict__.pop(name, None)
+        part.__dict__ = {name: value for name, value in vars(self).items() if not self._is_derived(name)}
         part.observers, part.grand = self.observers[samples], self.grand[samples]
         part._labels = [self._labels[sample] for sample in samples]
         return part
+
+    @classmethod
+    def _is_derived(cls, name: str) -> bool:
+        return name == "gains" or isinstance(getattr(cls, name, None), cached_property)
 
     def _declared(self) -> tuple[str, ...]:
         said = ["A group's value is what it saves against its members acting alone."] if self.savings else []

@@ -27,7 +27,7 @@ class Valuer:
             lower[observer] = 1.0
         self.seen = Box(lower, np.ones(len(lower)))  # the coalitions that this sample speaks of
         self.ceilings: deque[tuple[float, Floats]] = deque(maxlen=_CEILINGS_KEPT)
-        self._solver = switching(model.family)
+        self.solver = switching(model.family)
         self._values: dict[bytes, float] = {}
         if model.together.doubt <= allowance:
             self._remember(model.together)
@@ -53,7 +53,7 @@ class Valuer:
 
     def relaxed(self, box: Box, payoffs: Floats) -> tuple[Floats, float] | None:
         """The fractional coalition of a box that gains most, and a bound on its gain, if any can leave."""
-        found = self._solver.solve(box, payoffs + self.model.alone, self.allowance)
+        found = self.solver.solve(box, payoffs + self.model.alone, self.allowance)
         if found is Status.INFEASIBLE:
             return None
         if isinstance(found, Status):

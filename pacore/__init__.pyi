@@ -12,7 +12,6 @@ from .certificates.verification.comparing import compare as compare
 from .certificates.verification.instability import core_instability as core_instability
 from .certificates.verification.judging import verify as verify
 from .certificates.whole_core import certify_core as certify_core
-from .concepts import least_core as least_core
 from .concepts import nucleolus as nucleolus
 from .concepts import prenucleolus as prenucleolus
 from .concepts import shapley as shapley
@@ -30,6 +29,7 @@ from .games.sampled import SampledGame as SampledGame
 from .games.summary import Summary as Summary
 from .games.summary import SummaryGame as SummaryGame
 from .games.summary import summarize as summarize
+from .one_game import least_core as least_core
 from .planning import plan as plan
 from .plots.results import plot_core as plot_core
 from .plots.results import plot_frontier as plot_frontier

@@ -1,1 +1,1 @@
-"""Prosumers with batteries and a fixed offer: what is left when the core is empty?"""
+"""Thirty prosumers with batteries: a game with too many coalitions to list, given by its model."""

@@ -1,40 +1,48 @@
-"""The cheapest way to run a battery for a day, as a CVXPY problem."""
+"""The cheapest way for any group to run its batteries for a day, as one CVXPY model."""
+
+from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
-from numpy.typing import ArrayLike
-
-from pacore import SolverError
+from numpy.typing import NDArray
 
 
-class Dispatch:
-    """One problem with parameters, so that CVXPY compiles it once for every coalition and day.
+@dataclass(frozen=True)
+class Battery:
+    owner: int  # her position among the prosumers
+    kwh: float
+    kw: float
+    efficiency: float  # each way
 
-    The battery starts the day empty. It loses 1 - `efficiency` each way, and moves at most `rate` of its
-    capacity per step. Batteries that agree in both act as one of their total capacity.
-    """
 
-    def __init__(self, buy: ArrayLike, sell: float, efficiency: float, rate: float) -> None:
-        steps = np.size(buy)
-        self._net, self._capacity = cp.Parameter(steps), cp.Parameter(nonneg=True)
-        bought, sold, charged, drawn = (cp.Variable(steps, nonneg=True) for _ in range(4))
-        stored = cp.cumsum(efficiency * charged - drawn / efficiency)
-        self._problem = cp.Problem(
-            cp.Minimize(np.asarray(buy) @ bought - sell * cp.sum(sold)),
-            [
-                bought - sold == self._net + charged - drawn,
-                stored >= 0,
-                stored <= self._capacity,
-                charged <= rate * self._capacity,
-                drawn <= rate * self._capacity,
-            ],
-        )
+@dataclass(frozen=True, eq=False)
+class Day:
+    """One sample. `net` is load less PV in kWh, with a row per hour and a column per prosumer."""
 
-    def bill(self, net: ArrayLike, capacity: float) -> float:
-        """The least cost of `net`, each step's load less its PV, with this many kWh of storage."""
-        self._net.value, self._capacity.value = np.asarray(net), capacity
-        # A warm start would let the last digits depend on which worker had which day.
-        cost = self._problem.solve(solver=cp.HIGHS, warm_start=False)
-        if self._problem.status != cp.OPTIMAL:
-            raise SolverError(f"The dispatch ended as {self._problem.status}, so the bill is unknown.")
-        return float(cost)
+    net: NDArray[np.float64]
+    buy: NDArray[np.float64]  # per kWh, in each hour
+    sell: float
+    batteries: tuple[Battery, ...]
+
+
+def dispatch(joined: cp.Expression, day: Day) -> cp.Problem:
+    """The bill of those who have joined, behind one meter. Each battery ends the day as full as it began."""
+    hours, batteries = len(day.net), day.batteries
+    bought, sold = (cp.Variable(hours, nonneg=True, name=name) for name in ("bought", "sold"))
+    charged, drawn, stored = (
+        cp.Variable((hours, len(batteries)), nonneg=True, name=name)
+        for name in ("charged", "drawn", "stored")
+    )
+    kwh, kw, efficiency = np.array([(each.kwh, each.kw, each.efficiency) for each in batteries]).T
+    present = cp.outer(np.ones(hours), joined[[each.owner for each in batteries]])
+    before = stored[np.arange(hours) - 1]
+    return cp.Problem(
+        cp.Minimize(day.buy @ bought - day.sell * cp.sum(sold)),
+        [
+            bought - sold == day.net @ joined + cp.sum(charged - drawn, axis=1),
+            stored == before + charged @ np.diag(efficiency) - drawn @ np.diag(1 / efficiency),
+            stored <= present @ np.diag(kwh),
+            charged <= present @ np.diag(kw),
+            drawn <= present @ np.diag(kw),
+        ],
+    )

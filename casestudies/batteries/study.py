@@ -1,130 +1,108 @@
-"""Share a fixed offer from private samples, and hold each promise against fresh days."""
+"""Choose sharing rules on some days, and hold each against the other days."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 import pacore
-from casestudies.batteries.prosumers import PROSUMERS, Day, draw_day, saving
+from casestudies.batteries.dispatch import Day, dispatch
 from casestudies.output import percent_up, table, up
 
-OFFER = 12.0  # u_N, per day
-METHODS = ("core", "zeta")
+RULES = ("shares", "affine")
 
 
-@dataclass(frozen=True)
-class Promise:
-    """One allocation under both bounds, and how often fresh days exceed its tolerance."""
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One rule on the days that it has not seen."""
 
-    pooled: pacore.Certificate
-    paper: pacore.Certificate
-    violations: int
-    days: int
-    fresh_risk: float  # the Clopper-Pearson bound from those days alone
-
-    @property
-    def rate(self) -> float:
-        return self.violations / self.days
-
-    @property
-    def tolerance(self) -> str:
-        """As printed: what is only rounding shows as 0."""
-        return "0" if self.pooled.tolerance_reached else up(self.pooled.tolerance, 3)
+    certificate: pacore.Certificate | None
+    payoffs: NDArray[np.float64]  # by day and prosumer
+    gains: NDArray[np.float64]  # by day: no group gains more
+    real_gain: float  # of the worst real group, on the day of the largest bound
+    real_size: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
-    game: pacore.SampledGame
-    mean_saving: float  # of all five, by dispatch alone
-    promises: dict[str, Promise]
+    names: list[str]
+    owners: list[int]
+    seen: int
+    savings: NDArray[np.float64]  # of all together, on each unseen day
+    outcomes: dict[str, Outcome]
 
     def __str__(self) -> str:
-        offer = self.promises["core"].pooled.mean_grand_value
         opening = (
-            f"These prosumers and their days are synthetic. They are offered {offer:g} a day;\n"
-            f"by dispatch alone they would save {self.mean_saving:.2f} on average."
+            f"{len(self.names)} prosumers, {len(self.owners)} with a battery. The rules were chosen on "
+            f"{self.seen} days.\nOn the other {len(self.savings)}, all together save "
+            f"{self.savings.mean():.2f} a day against acting alone."
         )
-        return "\n\n".join([opening, self._witness(), self._payments(), self._bounds()])
+        return "\n\n".join([opening, self._promises(), self._gains(), self._earnings()])
 
-    def _witness(self) -> str:
-        core = self.promises["core"].pooled
-        if core.witness is None or core.cost_of_stability is None:
-            return "The scenario core is not empty."
-        rows = (["+".join(each.members), f"{each.weight:.4g}", f"{each.value:.3f}"] for each in core.witness)
-        claimed = sum(each.weight * each.value for each in core.witness)
-        return (
-            f"The scenario core is empty: the groups below claim {claimed:.3f} by weight. "
-            f"A further {up(core.cost_of_stability, 3)} a day would mend that.\n\n"
-            + table(["Group", "Weight", "Best day seen"], rows)
-        )
-
-    def _payments(self) -> str:
-        core, relaxed = (self.promises[method].pooled for method in METHODS)
-        zeta = relaxed.zeta
-        assert zeta is not None  # the ζ programme always reports it
+    def _promises(self) -> str:
         rows = (
             [
                 name,
-                f"{core.allocation[i]:z.2f}",
-                f"{relaxed.allocation[i]:z.2f}",
-                f"{np.count_nonzero(zeta.slacks[name])} of {len(zeta.slacks[name])}",
-                f"{zeta.largest[name]:.2f}",
-                f"{zeta.share[name]:.1%}",
+                up(each.certificate.tolerance),
+                each.certificate.support_size,
+                percent_up(each.certificate.risk),
+                f"{np.count_nonzero(each.gains > each.certificate.tolerance)} of {len(each.gains)}",
             ]
-            for i, name in enumerate(core.agents)
+            for name, each in self.outcomes.items()
+            if each.certificate is not None
         )
-        header = [
-            "Prosumer",
-            "Paid, core",
-            "Paid, zeta",
-            "Days violated",
-            "Largest slack",
-            "Part of instability",
-        ]
-        return table(header, rows)
+        return table(["Rule", "Tolerance", "Support", "Risk", "Unseen days above"], rows)
 
-    def _bounds(self) -> str:
+    def _gains(self) -> str:
         rows = (
             [
-                method,
-                each.tolerance,
-                each.pooled.support_size,
-                percent_up(each.paper.risk),
-                percent_up(each.pooled.risk),
-                f"{each.violations} of {each.days} ({each.rate:.1%})",
-                percent_up(each.fresh_risk),
+                name,
+                *(f"{gain:z.2f}" for gain in (np.median(each.gains), each.gains.max(), each.real_gain)),
+                each.real_size if each.real_gain >= 0.005 else "",
             ]
-            for method, each in self.promises.items()
+            for name, each in self.outcomes.items()
         )
-        bounds = ["Paper's bound", "Pooled bound", "Fresh days above", "Bound from those"]
-        return table(["Method", "Tolerance", "Support", *bounds], rows)
+        return table(
+            ["Rule", "Median day's bound", "Worst day's bound", "Real gain that day", "Its group"], rows
+        )
+
+    def _earnings(self) -> str:
+        owns = np.isin(range(len(self.names)), self.owners)
+        rows = (
+            [name, *(f"{each.payoffs[:, who].mean():z.2f}" for who in (owns, ~owns))]
+            for name, each in self.outcomes.items()
+        )
+        return table(["Rule", "A day's pay with a battery", "Without"], rows)
 
 
-def run(
-    samples: int, fresh: int, offer: float = OFFER, seed: int = 0, executor: Executor | None = None
-) -> Study:
-    """Each prosumer draws `samples` days of her own. None of them sees the `fresh` days."""
-    if not np.isfinite(offer):
-        raise pacore.InputError(f"The offer is {offer}; give a finite number.")
-    each = map if executor is None else partial(executor.map, chunksize=25)
-
-    def draw(stream: np.random.SeedSequence, count: int) -> list[Day]:
-        return list(each(draw_day, stream.spawn(count)))
-
-    future, *streams = np.random.SeedSequence(seed).spawn(1 + len(PROSUMERS))
-    private = {name: draw(stream, samples) for name, stream in zip(PROSUMERS, streams, strict=True)}
-    unseen = draw(future, fresh)
+def run(names: list[str], days: list[Day], seen: int, seed: int = 0) -> Study:
+    """The rules are chosen on `seen` days drawn at random."""
+    if not seen < len(days):
+        raise pacore.InputError(f"There are {len(days)} days; choose on fewer, so that some are left unseen.")
+    drawn = [days[day] for day in np.random.default_rng(seed).permutation(len(days))]
     game, later = (
-        pacore.SampledGame.from_function(saving, days, PROSUMERS, grand_value=offer, executor=executor)
-        for days in (private, unseen)
+        pacore.ModelGame(dispatch, part, names, savings=True, search="fractional")
+        for part in (drawn[:seen], drawn[seen:])
     )
 
-    promises = {}
-    for method in METHODS:
-        pooled, paper = (pacore.certify(game, method, bound=bound) for bound in ("pooled", "paper"))
-        verdict = pacore.verify(later, pooled.allocation, tolerance=pooled.tolerance, fresh=True)
-        assert verdict.violations is not None and verdict.risk is not None  # a table, and efficient payoffs
-        promises[method] = Promise(pooled, paper, verdict.violations, fresh, verdict.risk)
-    return Study(game, float(np.mean(list(each(partial(saving, tuple(PROSUMERS)), unseen)))), promises)
+    def outcome(payoffs: NDArray[np.float64], certificate: pacore.Certificate | None = None) -> Outcome:
+        gains, _ = _worst(later, payoffs)
+        day = int(np.argmax(gains))
+        exact = pacore.ModelGame(dispatch, [drawn[seen + day]], names, savings=True, search="exact")
+        (gain,), (members,) = _worst(exact, payoffs[[day]])
+        return Outcome(certificate, payoffs, gains, gain, int(members.sum()))
+
+    outcomes = {"equal split": outcome(np.outer(later.grand, np.full(len(names), 1 / len(names))))}
+    for rule in RULES:
+        found = pacore.certify(game, rule=rule)
+        outcomes[rule] = outcome(found.allocation + np.outer(later.grand, found.shares), found)
+    outcomes["shadow prices"] = outcome(later.owen())
+    return Study(names, [each.owner for each in days[0].batteries], seen, later.grand, outcomes)
+
+
+def _worst(
+    game: pacore.ModelGame, payoffs: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each day's largest gain, and the group that has it."""
+    rows = game.gains(np.arange(len(payoffs)), payoffs, np.full(len(payoffs), -np.inf), 1)
+    return rows.values - (rows.members * payoffs).sum(axis=1), rows.members

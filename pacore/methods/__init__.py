@@ -7,5 +7,6 @@
 - `core`, `zeta`: the linear programmes on rows; `locating` finds where the ζ programme starts
 - `staged`: the programmes on blocks. `conic` states them, `newton` is a faster path for hinges, and
   `cutting` one for large blocks
+- `least_core`: the least core of one game with no table
 - `nucleolus`: the prenucleolus of b, with its support list
 """

@@ -38,7 +38,7 @@ def solve_with_support(
     A list that is given takes the place of the pruned one, and is verified like it.
     """
     whole = start(game.singletons() if first is None else first)
-    decision = _bounded(_generate(whole, game, None))
+    decision = _bounded(generated(whole, game, None))
     if listed is not None:
         whole.add(decision.payout.worst_rows(listed))
         whole.add(decision.search(listed, 4 * len(game.agents), within=_NEAR * decision.rounding))
@@ -55,7 +55,7 @@ def solve_with_support(
     return _verified(small, listed)
 
 
-def _generate(programme: Programme, game: Game, samples: Ints | None) -> Decision | None:
+def generated(programme: Programme, game: Game, samples: Ints | None) -> Decision | None:
     """The decision on these samples, or on all: add the worst violated rows until there is none."""
     with track("Searching for groups that gain") as advance:
         while True:
@@ -133,7 +133,7 @@ def _prune(programme: Programme, game: Game, decision: Decision, listed: Ints, c
         trial = _attempt(programme, rest)
         if not complete and trial is not None and (trial.overshoot(rows) > 0).any():
             with suppress(SolverError):
-                trial = _generate(programme, game, rest)
+                trial = generated(programme, game, rest)
         return trial is not None and not (trial.overshoot(rows) > 0).any()
 
     candidates = listed if decision.slack is None else listed[decision.slack[listed] == 0]

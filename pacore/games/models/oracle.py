@@ -1,7 +1,5 @@
 """A game given by two functions: a coalition's value, and the coalition that gains most."""
 
-import io
-import pickle
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -16,6 +14,7 @@ from pacore.games.evaluation import ValueFunction
 from pacore.games.fingerprint import Fingerprint
 from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, Samples, rows_of
 from pacore.games.models.searching import Found
+from pacore.games.observations import sample_digest
 from pacore.progress import track
 
 # The part of a sample's values by which the user's functions may be off, unless she says otherwise.
@@ -173,14 +172,7 @@ class OracleGame(PosedGame):
 
 
 def _as_bytes(sample: Any) -> bytes:
+    """Numbers count by their values, however an array stores them."""
     if isinstance(sample, np.ndarray) and sample.dtype.kind in "biuf":
         return repr(sample.shape).encode() + (sample.astype("<f8") + 0.0).tobytes()
-    pickler = pickle.Pickler(stream := io.BytesIO(), protocol=4)
-    pickler.fast = True  # equal data give equal bytes, whichever parts of them are one object
-    try:
-        pickler.dump(sample)
-    except (pickle.PicklingError, TypeError, AttributeError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"A sample cannot be fingerprinted ({error}); give plain data as samples."
-        ) from error
-    return stream.getvalue()
+    return sample_digest(sample)

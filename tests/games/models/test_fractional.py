@@ -62,3 +62,39 @@ def test_the_search_and_the_block_give_the_relaxation(name, observer):
     assert cp.Problem(cp.Minimize(gain), constraints).solve(solver=cp.CLARABEL) == pytest.approx(
         expected, abs=1e-5
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "private", "options"),
+    [
+        ("batteries", False, {"rule": "affine"}),
+        ("production", True, {"method": "zeta", "rule": "shares", "tolerance": 0.2}),
+        ("newsvendor", False, {"rule": "shares", "constraints": lambda shares: [cp.norm(shares) <= 0.51]}),
+        ("batteries", False, {"rule": "shares", "tolerance": 5, "objective": lambda shares: shares[0] ** 2}),
+    ],
+)
+def test_rows_near_a_centre_give_the_optimum_of_the_blocks(name, private, options):
+    samples = KINDS[name].samples(6, AGENTS, 8)
+    samples = {i: samples[i::AGENTS] for i in range(AGENTS)} if private else samples
+    game = pacore.ModelGame(KINDS[name].model, samples, AGENTS, savings=True, search="fractional")
+    blocks = pacore.certify(game, **options)
+    game.has_large_blocks = True
+    rows = pacore.certify(game, **options)
+    assert rows.fractional and any("in part" in each for each in rows.assumptions)
+    assert rows.tolerance == pytest.approx(blocks.tolerance, abs=blocks.rounding)
+    assert rows.shares == pytest.approx(blocks.shares, abs=2e-3)
+    assert rows.allocation == pytest.approx(blocks.allocation, abs=2e-3)
+    if rows.zeta is not None:
+        assert rows.zeta.total == pytest.approx(blocks.zeta.total, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["trucks", "reserves"])
+def test_a_fractional_certificate_holds_for_real_groups(name):
+    samples = KINDS[name].samples(8, AGENTS, 5)
+    game = pacore.ModelGame(KINDS[name].model, samples, AGENTS, search="fractional")
+    certificate = pacore.certify(game, rule="shares")
+    assert pacore.verify(
+        KINDS[name].table(samples, AGENTS), None, certificate.shares, certificate.tolerance
+    ).passed
+    assert pacore.check(certificate, game).passed
+    assert any("integer decisions" in each for each in certificate.assumptions) == (name == "trucks")

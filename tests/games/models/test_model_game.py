@@ -1,11 +1,14 @@
 """ModelGame against tables of the same games, whose values come from SciPy or a formula."""
 
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from itertools import combinations
+from multiprocessing import get_context
 
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import pacore
 from pacore.coalitions import indicators
@@ -205,3 +208,66 @@ def with_objective(objective):
 def test_refusals_name_their_cause(model, samples, options, message):
     with pytest.raises(pacore.InputError, match=message):
         pacore.ModelGame(model, samples, ["A", "B", "C"], **options)
+
+
+@pytest.mark.parametrize("name", ["production", "newsvendor", "batteries", "trucks", "generators"])
+def test_coverage(name):
+    """Samples are drawn from a population of 24, whose table gives the true risk of any certificate."""
+    kind, rng, beta, trials = KINDS[name], np.random.default_rng(9), 0.1, 3 if name == "trucks" else 15
+    population = kind.samples(9, 3, 24)
+    game, table = pacore.ModelGame(kind.model, population, 3), kind.table(population, 3)
+    true, stated = np.empty((2, trials))
+    for trial in range(trials):
+        found = pacore.certify(
+            game.shard(rng.integers(0, 24, 14)), rule="shares", beta=beta, independent=True
+        )
+        true[trial] = pacore.verify(table, None, found.shares, found.tolerance).violations / 24
+        stated[trial] = found.risk
+    assert np.count_nonzero(true > stated) <= binom.ppf(0.99, trials, beta)
+    assert true.max() > 0 and stated.mean() < 0.7
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_workers_change_nothing(pool):
+    days = KINDS["batteries"].samples(1, AGENTS, 6)
+    alone = pacore.certify(pacore.ModelGame(batteries, days, AGENTS, grand_value=1))
+    with pool(2) if pool is ThreadPoolExecutor else pool(1, get_context("spawn")) as executor:
+        game = pacore.ModelGame(batteries, days, AGENTS, grand_value=1, executor=executor)
+        together = pacore.certify(game, executor=executor)
+        unpicklable = pacore.ModelGame(lambda *given: batteries(*given), days, AGENTS, grand_value=1)
+        assert pacore.certify(unpicklable, executor=executor).support == alone.support
+        with pytest.raises(pacore.InputError, match="sample 2 is unbounded"):
+            pacore.ModelGame(trading, [0.5, 2.0], 3, executor=executor)
+    assert (together.fingerprint, together.support) == (alone.fingerprint, alone.support)
+    assert together.allocation == pytest.approx(alone.allocation, abs=1e-12)
+
+
+def test_solvers_that_give_up_their_memory_give_the_same_answers(monkeypatch):
+    monkeypatch.setattr(models, "_SOLVER_MEMORY", 0)
+    game, table = pair("batteries")
+    assert_same(pacore.certify(game), pacore.certify(table))
+
+
+@pytest.mark.parametrize(("name", "empty"), [("production", False), ("generators", True)])
+def test_the_least_core_of_one_game(name, empty):
+    kind, agents = KINDS[name], 5
+    sample = np.abs(kind.samples(3, agents, 1)[0])
+    groups = [np.flatnonzero(row).tolist() for row in indicators(range(1, 2**agents), agents)]
+    values = np.array([0, *(kind.value(group, sample) for group in groups)])
+    ours, expected = (
+        pacore.least_core(pacore.ModelGame(kind.model, [sample], agents)),
+        pacore.least_core(values, kind.cost),
+    )
+    assert (ours.value, ours.core_empty, ours.cost) == (
+        pytest.approx(expected.value, abs=1e-7),
+        empty,
+        kind.cost,
+    )
+    excess = (-1 if kind.cost else 1) * (values - indicators(range(2**agents), agents) @ ours.allocation)
+    assert excess[1:-1].max() == pytest.approx(ours.value, abs=1e-7)
+    if empty:
+        assert ours.witness.weights @ indicators(ours.witness.masks, agents) == pytest.approx(np.ones(agents))
+        assert ours.witness.values == pytest.approx(values[ours.witness.masks])
+        assert ours.witness.total < values[-1]
+    with pytest.raises(pacore.InputError, match="2 samples"):
+        pacore.least_core(pacore.ModelGame(kind.model, [sample, sample], agents))

@@ -142,7 +142,8 @@ class Market:
             return np.empty(0, dtype="datetime64[D]")
         days = np.arange(as_day(clock[0]), as_day(clock[-1]) + np.timedelta64(1, "D"))
         noons = days + np.timedelta64(12, "h")
-        return days[(clock[0] <= noons) & (noons < clock[-1] + self.step) & (self.period_at(noons) >= 0)]
+        spanned = (clock[0] <= noons) & (noons < clock[-1] + self.step)
+        return np.asarray(days[spanned & (self.period_at(noons) >= 0)])
 
     @cached_property
     def offsets(self) -> Ints:

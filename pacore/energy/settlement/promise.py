@@ -38,6 +38,7 @@ class Verdict:
     """On the complete periods in which the certified members, and no others, belonged to the market."""
 
     outcomes: Outcomes | None  # None if there is no such period
+    labels: tuple[str, ...]
     in_scope: Bools
     inside: Record = Record()
     outside: Record = Record()
@@ -48,7 +49,7 @@ class Verdict:
         """Both records' bounds hold together with confidence 1 - beta."""
         c, scope = certificate, certificate.season
         if (market := _of_certified_members(c, billed)) is None:
-            return cls(None, np.zeros(0, dtype=bool))
+            return cls(None, (), np.zeros(0, dtype=bool))
         outcomes = outcomes_of(market.game(search=c.market.search), c.sharing_rule.payments(market))
 
         # The complete periods come first, and then the gaps.
@@ -75,7 +76,9 @@ class Verdict:
         # On the promise's own blocks: the new periods' would take a lasting change for one unlucky block.
         block = max(c.block_length.values()) if isinstance(c.block_length, dict) else c.block_length
         broken = inside.new.refutes(c.risk, part, block)
-        return cls(outcomes, frozen(in_scope[:count]), inside, record(~in_scope), broken)
+        return cls(
+            outcomes, tuple(market.labels), frozen(in_scope[:count]), inside, record(~in_scope), broken
+        )
 
 
 def _of_certified_members(certificate: EnergyCertificate, market: Market) -> Market | None:

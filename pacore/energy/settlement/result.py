@@ -98,6 +98,7 @@ class Settlement(Result):
 
     @property
     def outcomes(self) -> Outcomes | None:
+        """The largest gains in the periods of `verdict.labels`, which lack no reading."""
         return self.verdict.outcomes
 
     @property

@@ -120,6 +120,7 @@ class _Ledger:
             "currency": self.market.terms.currency,
             "words": self.words,
             "due": int(bills.due[i]),
+            "change": None if bills.trued_up is None else int(bills.change[i]),
             "saving": int(bills.saving[i]),
             "received": _kwh(bills.received[i]),
             "delivered": _kwh(bills.delivered[i]),
@@ -222,10 +223,7 @@ class _Ledger:
         if bills.priced_by is not bills.rule:
             yield "The agreed rule gives you a share of the saving. The adjustment sees that you get it."
         if bills.trued_up is not None:
-            yield (
-                "The true-up corrects the prices of this whole period, so that staying together pays. If you "
-                "have been billed for the period already, only its adjustment is new."
-            )
+            yield "The true-up corrects the prices of this whole time, so that staying together pays."
         if member.owns:
             yield f"Your energy includes that of your {100 * member.owns:.4g}% of the community's assets."
         if self.market.terms.battery or member.battery:

@@ -1,6 +1,6 @@
 """A settlement in words, for the board."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from pacore.display import describe
@@ -24,7 +24,7 @@ def _settlement(settlement: Settlement) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _paragraph(sentences: Iterator[str] | list[str]) -> str:
+def _paragraph(sentences: Iterable[str]) -> str:
     return "\n".join(map(printable, sentences))
 
 

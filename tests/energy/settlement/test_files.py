@@ -114,6 +114,8 @@ def test_a_statement_adds_up_and_tells_of_nobody_else(rule, tmp_path):
         assert len(trades) >= 1 + (i < 3)
         for kwh, price, amount in trades:
             assert float(kwh.replace(",", "")) * float(price) == pytest.approx(float(amount), abs=0.011)
+        change = settled.bills.change[i] / 100
+        assert f"you {'pay' if change >= 0 else 'are paid'} {abs(change):.2f}" in page.texts("change")[-1]
         assert ("missing" in page.text) == (name == "Dolores")
     assert "missing for 6 intervals of 6 hours: 3 to 4 January 2024" in page.text
     assert "Fee for 19 days, at 36.60 a year" in page.text and "joined on 2 January 2024" in page.text

@@ -11,7 +11,7 @@ import typer
 from pacore.cli.games import BetaOption, ToleranceOption
 from pacore.cli.groups import Group, grouped
 from pacore.cli.output import JsonOption, OutOption, ReportOption, emit, keep_inputs
-from pacore.cli.reading import MeterOptions
+from pacore.cli.reading import MeterOptions, tell_what_was_read
 from pacore.cli.workers import SchedulerOption, TimeLimitOption, WorkersOption, workers
 from pacore.errors import InputError
 from pacore.files import ReadOptions
@@ -227,10 +227,11 @@ def _certify(
     from pacore import energy
     from pacore.energy.market import read_keys
 
-    keep_inputs([*inputs, run.shares], [run.out, run.report])
+    keep_inputs([*inputs, run.shares, reading.layout], [run.out, run.report])
     with time_limit(run.seconds), workers(run.processes, run.scheduler) as executor:
         market = read()
         shares = None if run.shares is None else read_keys(run.shares, market.members, reading)
         result = energy.certify(market, shares=shares, executor=executor, **asdict(question))
+    tell_what_was_read(market.read)
     text = energy.in_detail(result) if run.details else None
     emit(result, run.as_json, run.out, run.report, game=market, text=text)

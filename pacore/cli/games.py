@@ -8,7 +8,7 @@ import typer
 
 from pacore.cli.groups import Group, grouped
 from pacore.cli.output import JsonOption, OutOption, ReportOption, emit, keep_inputs
-from pacore.cli.reading import DecimalOption, SheetOption
+from pacore.cli.reading import DecimalOption, LayoutOption, SheetOption
 from pacore.cli.workers import SchedulerOption, TimeLimitOption, WorkersOption, workers
 from pacore.errors import InputError
 from pacore.files import ReadOptions
@@ -241,6 +241,7 @@ def check(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="The files that it was made from.")],
     decimal: DecimalOption = None,
     sheet: SheetOption = None,
+    layout: LayoutOption = None,
     as_json: JsonOption = False,
     out: OutOption = None,
 ) -> None:
@@ -251,7 +252,7 @@ def check(
 
     keep_inputs([certificate, *data], [out])
     document = load_document(certificate, "certificate", FORMAT)
-    options = ReadOptions(decimal=decimal, sheet=sheet)
+    options = ReadOptions(decimal=decimal, sheet=sheet, layout=layout)
     if "market" in document:
         from pacore.energy import check_files
 

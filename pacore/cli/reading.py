@@ -1,11 +1,13 @@
 """The options that settle an ambiguous file: one per field of `ReadOptions`, each None by default."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import typer
 
 from pacore.cli.groups import Group
 from pacore.files import ReadOptions
+from pacore.progress import erase
 
 DecimalOption = Annotated[
     str | None,
@@ -73,3 +75,12 @@ def _meter_options(
 
 
 MeterOptions = Annotated[ReadOptions, Group(_meter_options)]
+
+
+def tell_what_was_read(accounts: Mapping[str, Mapping[str, Any]]) -> None:
+    """A line or two for each file, on standard error, so that the result can still be piped."""
+    from pacore.files import account_text
+
+    erase()
+    for role, account in accounts.items():
+        typer.echo(f"Read --{role} {account_text(account)}", err=True)

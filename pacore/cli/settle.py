@@ -21,7 +21,7 @@ from pacore.cli.energy import (
 )
 from pacore.cli.groups import Group, grouped
 from pacore.cli.output import JsonOption, OutOption, emit, keep_inputs, writable
-from pacore.cli.reading import MeterOptions
+from pacore.cli.reading import MeterOptions, tell_what_was_read
 from pacore.errors import InputError, listing
 from pacore.saving import open_descriptor, real_path
 from pacore.wording import printable
@@ -151,6 +151,7 @@ def settle(
     result = settle(saved, market, first=first, last=last, true_up=true_up, max_gain=max_gain, fee=terms.fee)
     summary = out if out is not None and open_descriptor(out) is None else None
     result.write(bills=bills, energy=energy, statements=statements, payments=payments, summary=summary)
+    tell_what_was_read(market.read)
     emit(result, as_json, None if summary else out)
     if statements is not None:
         _tell_of_other_pages(statements, result)

@@ -28,7 +28,8 @@ def test_each_command_writes_the_verdict_that_it_prints(cli, game, tmp_path):
     }
     for command, status in commands.items():
         run = cli(*command, "--report", "page.html")
-        assert (run.status, run.err) == (status, "")
+        assert run.status == status
+        assert all(line.startswith("Read --") for line in run.err.splitlines())
         page = opened(tmp_path / "page.html")
         assert page.texts("verdict") == run.out.splitlines()[:1]
         assert "svg" in page.tags

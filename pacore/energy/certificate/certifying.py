@@ -250,6 +250,7 @@ def _bare(promise: Certificate, market: Market, choices: Choices) -> EnergyCerti
         scope_hours=None,
         fitted_on=_runs(market),
         left_out=market.left_out,
+        read=market.read_as_saved or None,
         mean_saving=promise.mean_grand_value,
         blend=None,
         audit=Audit(c.tolerance, c.gain_risk, c.beta, c.beta, exact=True, rules={}),

@@ -149,7 +149,7 @@ def _as_made_there(derived: EnergyCertificate, saved: EnergyCertificate) -> Ener
         if abs(here.tolerance - there.tolerance) <= 8 * derived.rounding:
             backtests[place] = replace(here, tolerance=there.tolerance)
     market = replace(derived.market, data=saved.market.data)
-    return replace(derived, market=market, backtests=tuple(backtests))
+    return replace(derived, market=market, backtests=tuple(backtests), read=saved.read)
 
 
 def _notes(saved: EnergyCertificate, market: Market) -> tuple[str, ...]:

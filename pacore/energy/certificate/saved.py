@@ -64,6 +64,7 @@ class EnergyCertificate(Certificate):
     blend: Mixture | None
     audit: Audit
     backtests: tuple[Backtest, ...]
+    read: dict[str, dict[str, Any]] | None = None  # what came from each file; a record, which is not checked
     # These two are not saved.
     history: History | None = None
     appraisal: Appraisal | None = None

@@ -116,7 +116,14 @@ def market_of(
         )
     _check_assets(kind, terms, "plant" in given, read.origin.interval_seconds)
     intervals = intervals_of(read, terms.roster(read.members))
-    market = Market(replace(read.origin, terms=terms), read.members, intervals, read.calendar, read.extents)
+    market = Market(
+        replace(read.origin, terms=terms),
+        read.members,
+        intervals,
+        read.calendar,
+        read.extents,
+        read=read.read,
+    )
     check_prices(market)
     return market
 

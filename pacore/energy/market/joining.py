@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from pacore.energy.market.intervals import Intervals, Times
 from pacore.energy.market.model import METERS, PRICES, Origin
 from pacore.energy.market.terms import Member, enrolled_on
 from pacore.errors import InputError, listing
-from pacore.files import Calendar, Readings, common_step, join_intervals, member_columns, name_key
+from pacore.files import Calendar, Readings, account, common_step, join_intervals, member_columns, name_key
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Inputs:
     starts: Times | None = None
     absolute: bool = False
     extents: str = ""
+    read: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def read_inputs(origin: Origin, given: Mapping[str, Any], reader: Reader, *, only_listed: bool) -> Inputs:
@@ -101,8 +102,9 @@ def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed
         meters[second] = _meters(reader, given[second], second, only_listed)
         columns = _places(meters[second], meters[first], second, origin.partial_pv)
     data = {role: content_hash(each, named=True) for role, each in meters.items()}
+    files: dict[str, Readings | float] = dict(meters)
     if "plant" in given:
-        plants = reader.meters(given["plant"], "plant")
+        files["plant"] = plants = reader.meters(given["plant"], "plant")
         meters["plant"] = replace(plants, members=("plant",), values=plants.values.sum(axis=1, keepdims=True))
         data["plant"] = content_hash(meters["plant"], named=False)
 
@@ -116,6 +118,7 @@ def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed
         role: content_hash(each, named=False) for role, each in prices.items() if isinstance(each, Readings)
     }
     data |= {role: array_hash(list(map(name_key, members)), each) for role, each in flat.items()}
+    files |= prices
     constants = {role: each for role, each in prices.items() if isinstance(each, float)}
 
     joined = join_intervals(meters, prices, origin.period)
@@ -137,6 +140,11 @@ def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed
         joined.starts,
         meters[first].absolute,
         joined.extents,
+        {
+            role: account(each)
+            for role, each in files.items()
+            if isinstance(each, Readings) and each.provenance
+        },
     )
 
 
@@ -144,9 +152,15 @@ def _meters(reader: Reader, given: Any, role: str, only_listed: bool) -> Reading
     if only_listed:
         return reader.meters(given, role, reader.members)
     try:
-        return reader.meters(given, role)
-    except InputError:  # the member table settles which columns are members
-        return reader.meters(given, role, reader.members)
+        found = reader.meters(given, role)
+    except InputError as error:
+        if reader.members is None or "--members" not in str(error):
+            raise
+        return reader.meters(given, role, reader.members)  # the table settles which columns are members
+    listed = set(map(name_key, reader.members or ()))
+    if any(name_key(title) in listed for file in found.provenance for title in file.layout.left_out):
+        return reader.meters(given, role, (*found.members, *(reader.members or ())))
+    return found
 
 
 def _places(second: Readings, first: Readings, role: str, partial: bool) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,6 +66,14 @@ class Market:
     intervals: Intervals
     calendar: Calendar  # its times are NaT if the data have no dates
     extents: str = ""  # what each input covers, for a message
+    read: dict[str, dict[str, Any]] = field(default_factory=dict)  # `files.account` of each file, by role
+
+    @property
+    def read_as_saved(self) -> dict[str, dict[str, Any]]:
+        """Without the files' names."""
+        return {
+            role: {key: each for key, each in own.items() if key != "file"} for role, own in self.read.items()
+        }
 
     def __len__(self) -> int:
         return int(self.complete.sum())

@@ -169,6 +169,7 @@ class Settlement(Result):
             "first": self.labels[0],
             "last": self.labels[-1],
             "left_out": self.market.left_out,
+            "read": self.market.read_as_saved,
             "total_saving": float(self.market.sharing.saving.sum()),
             "payments": self.totals,
             "tolerance": c.tolerance,

@@ -157,8 +157,8 @@ class Glance:
             elif named or len(odd) > 1:
                 raise InputError(
                     f"{self.table.path}: column {self.table.titles([j])} could be a member or another "
-                    f"quantity, since it {' and '.join(odd) or 'is named like one'}. Name the members with "
-                    "--members, remove "
+                    f"quantity, since it {' and '.join(odd[:2]) or 'is named like one'}. Name the members "
+                    "with --members, remove "
                     f'the column, or give it a unit, as in "{self.table.header[j]} (kWh)".'
                 )
         return aside

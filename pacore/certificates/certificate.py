@@ -183,6 +183,11 @@ class Certificate(Result):
         return f"<Certificate {self.method}/{self.rule}: {figures}, support_size={self.support_size}>"
 
 
+def per_observer(stated: Any) -> tuple[Any, ...]:
+    """A field's entry for each agent, or its one entry for shared samples."""
+    return tuple(stated.values()) if isinstance(stated, dict) else (stated,)
+
+
 def is_as_requested(tolerance: float, requested: float, rounding: float) -> bool:
     return tolerance <= requested + 8 * rounding
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pacore import bounds
 from pacore.certificates.blocks import Blocks
-from pacore.certificates.certificate import Certificate
+from pacore.certificates.certificate import Certificate, per_observer
 from pacore.certificates.risk import Confidence, Pooled, Theorem, theorem_for
 from pacore.certificates.saved_support import is_reordered
 from pacore.games.base import Game
@@ -34,8 +34,7 @@ def certified_at(
         allowed = min(allowed, max(following.allowed_violations or 0, 0))
     while True:
         certificate = fit(allowed)
-        stated = certificate.block_length
-        lengths = np.maximum(lengths, list(stated.values()) if isinstance(stated, dict) else stated)
+        lengths = np.maximum(lengths, per_observer(certificate.block_length))
         fewer = _most_violated(risk, Blocks(game, tuple(lengths.tolist())), theorem, dimension, confidence)
         if fewer >= allowed:
             break

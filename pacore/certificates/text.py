@@ -7,7 +7,7 @@ from pacore import display
 from pacore.certificates.certificate import Certificate, is_as_requested
 from pacore.wording import USEFUL_RISK, at_most, percent_at_most, percent_complement, printable, table
 
-ROUNDED = "These figures are rounded. The promise is for the exact ones, which --out saves."
+ROUNDED = "These figures are rounded. The promise is for the exact ones, which a saved certificate holds."
 
 
 @dataclass(frozen=True)

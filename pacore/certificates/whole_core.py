@@ -6,7 +6,7 @@ import numpy as np
 
 from pacore.arrays import PerAgent, by_name
 from pacore.certificates.blocks import Blocks
-from pacore.certificates.certificate import Certificate
+from pacore.certificates.certificate import Certificate, per_observer
 from pacore.certificates.issuing import issue
 from pacore.certificates.risk import Bound, Confidence, Pooled
 from pacore.certificates.saved_support import saved_support
@@ -61,10 +61,9 @@ def certify_core(
     core = ScenarioCore(game.canonical(), zeta)
     game, relaxed = core.game, bool(core.zeta.any())
     method = _compression(core, compression)
+    ranges = None if core.empty else core.payoff_ranges()
     if constraints is not None:
         ranges = ranges_within(core, constraints)
-    else:
-        ranges = None if core.empty else core.payoff_ranges()
     listed = saved_support(following, game)
     kept = None if listed is None else confirmed(game, method, listed)
     if kept is None:
@@ -123,8 +122,7 @@ def _example(core: ScenarioCore, constraints: Constraints | None) -> Decision:
 
 def _by_growth_if_smaller(certificate: Certificate, game: Game) -> Certificate:
     """No sample lets a group gain more than the largest ζ, so the bound for any such payoffs applies."""
-    stated = certificate.block_length
-    blocks = Blocks(game, tuple(stated.values()) if isinstance(stated, dict) else (stated,))
+    blocks = Blocks(game, per_observer(certificate.block_length))
     risk, theorem = uniform_risk(blocks, 1, certificate.beta)
     if theorem != GROWTH:
         return certificate

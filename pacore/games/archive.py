@@ -44,7 +44,7 @@ def save_archive(path: FilePath, tables: list[Table], terms: Terms) -> None:
 
 def load_archive(path: FilePath) -> tuple[list[Table], Terms]:
     try:
-        with np.lib.npyio.NpzFile(path) as arrays:  # never unpickles
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:  # never unpickles
             document = json.loads(str(arrays["terms"]))
             tables = [arrays[f"arr_{i}"] for i in range(len(arrays.files) - 1)]
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:

@@ -52,7 +52,7 @@ def _are_copies(hers: Ints, theirs: Ints) -> bool:
     if len(values) >= _DISTINCT_VALUES and (2 * own == counts).all():
         return True
     # The two draws of a value that occurs twice fall on different agents by chance; copies always do.
-    twins, split = np.count_nonzero(counts == 2), np.count_nonzero((counts == 2) & (own == 1))
+    twins, split = int((counts == 2).sum()), int(((counts == 2) & (own == 1)).sum())
     chance = 2 * len(hers) * len(theirs) / (len(places) * (len(places) - 1))
     if split <= chance * twins:
         return False

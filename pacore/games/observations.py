@@ -17,7 +17,7 @@ from pacore.labels import column_labels, is_frame
 Samples = Iterable[Any] | Mapping[Any, Iterable[Any]]  # one collection for all, or one per agent
 
 
-def players_and_names(agents: Agents) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+def players_and_names(agents: Agents | np.integer[Any]) -> tuple[tuple[Any, ...], tuple[str, ...]]:
     """The agents as a user's function gets them, and as results name them.
 
     A count N stands for the positions 0 to N - 1, which have the default names "1" to "N".

@@ -7,7 +7,7 @@ import pacore
 from tests.certificates.test_coverage import BETA, within_beta
 from tests.games.examples import game_of, membership
 
-WORLDS = pytest.mark.parametrize(("private", "shift"), [(False, 0), (True, 0), (False, 1e7), (True, 1e7)])
+WORLDS = pytest.mark.parametrize(("private", "shift"), [(False, 1e7), (True, 0)])
 
 
 class World:

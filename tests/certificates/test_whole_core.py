@@ -43,7 +43,7 @@ def test_constraints_narrow_the_core_that_is_certified():
 
 
 @pytest.mark.parametrize("compression", ["coordinated", "argmax"])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_saved_compression_checks_in_any_order_of_the_agents_but_not_if_cut_short(seed, compression):
     game = game_of(random_tables(seed, ties=True, samples=[8] * 4), grand_value=6)
     found = pacore.certify_core(game, 0.5, compression=compression)

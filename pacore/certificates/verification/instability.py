@@ -7,6 +7,7 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.certificates.blocks import Blocks
+from pacore.certificates.certificate import per_observer
 from pacore.certificates.issuing import assumptions, sample_counts
 from pacore.certificates.risk import Confidence
 from pacore.certificates.text import assumption_lines, gain_limit, promise
@@ -138,7 +139,7 @@ def _least_payoffs(core: ScenarioCore, wanted: Floats) -> Floats:
 
 @describe.register
 def _in_words(found: CoreInstability) -> str:
-    total = sum(found.samples.values()) if isinstance(found.samples, dict) else found.samples
+    total = sum(per_observer(found.samples))
     limit = gain_limit(found.tolerance, found.requested_tolerance, found.rounding)
     lines = [
         f"In {found.violations:,} of {total:,} fresh samples, some allocation of the core is unstable. That "

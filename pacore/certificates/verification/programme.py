@@ -6,13 +6,13 @@ inherits the risk of x*, at that much more tolerance.
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from pacore.arrays import Floats
 from pacore.certificates.blocks import Blocks
-from pacore.certificates.certificate import Certificate
+from pacore.certificates.certificate import Certificate, per_observer
 from pacore.certificates.risk import Confidence, theorem_for
 from pacore.cores.leeway import Leeway
 from pacore.errors import InputError
@@ -70,7 +70,7 @@ class Against:
 
     @property
     def blocks(self) -> Blocks:
-        return Blocks(self.payout.game, tuple(_each(self.solution.block_length)))
+        return Blocks(self.payout.game, per_observer(self.solution.block_length))
 
     def risk(self, confidence: Confidence) -> float:
         """Other shares fall ever further behind as the grand value leaves the range seen.
@@ -80,14 +80,12 @@ class Against:
         if not self._pays_for_range:
             return self.solution.risk
         game = self.payout.game
-        own = zip(_each(self.solution.support_indices), game.positions_of(game.grand_ends), strict=True)
+        own = zip(
+            per_observer(self.solution.support_indices), game.positions_of(game.grand_ends), strict=True
+        )
         positions = [np.union1d(np.array(listed, dtype=np.int64), ends) for listed, ends in own]
         return self.blocks.risk_at(theorem_for(game, self.solution.method, 0, confidence).risk, positions)
 
     @property
     def _pays_for_range(self) -> bool:
         return self.payout.game.constant_grand is None and (self.payout.shares != self.solution.shares).any()
-
-
-def _each(stated: Any) -> list[Any]:
-    return list(stated.values()) if isinstance(stated, dict) else [stated]

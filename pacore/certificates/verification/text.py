@@ -1,5 +1,6 @@
 """A verification in words."""
 
+from pacore.certificates.certificate import per_observer
 from pacore.certificates.text import amount, assumption_lines, gain_limit, promise
 from pacore.certificates.verification.result import Verification
 from pacore.display import describe
@@ -36,7 +37,7 @@ def findings(v: Verification) -> list[str]:
     limit = gain_limit(v.tolerance, v.requested_tolerance, v.rounding)
     lines.append(promise(v.risk, v.beta, limit) if v.risk < 1 else "These samples certify nothing.")
     lines.append(f"That is by {v.theorem}.")
-    lengths = v.block_length.values() if isinstance(v.block_length, dict) else [v.block_length]
+    lengths = per_observer(v.block_length)
     if max(lengths) > 1:
         lines.append(
             f"Successive samples resemble each other, so up to {max(lengths):,} count as one. If they are "

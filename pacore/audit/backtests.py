@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from pacore.audit.findings import check_auditable
 from pacore.audit.outcomes import Outcomes, Tally
-from pacore.certificates.allocation import certify
 from pacore.certificates.certificate import Certificate
 from pacore.certificates.checking import saved_payout
 from pacore.errors import InputError
@@ -45,6 +44,8 @@ def backtest(game: Game, seen: ArrayLike | None = None, **options: Any) -> Backt
     >>> str(test.tested), test.broken
     ('200 of 200', True)
     """
+    from pacore.certificates.allocation import certify  # which loads CVXPY
+
     check_auditable(game, 0.5)
     every = game.every_sample
     try:

@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, singledispatch
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pacore.certificates.allocation import certify
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate
 from pacore.certificates.comparing import compare, data_differ
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import is_reordered
-from pacore.certificates.whole_core import certify_core
 from pacore.display import Result, describe
 from pacore.errors import InputError
 from pacore.games.base import Game
 from pacore.games.tabulated import masks_of, tabulated
 from pacore.methods.decision import Payout
-from pacore.methods.objective import Objective
-from pacore.methods.rules import Rule
-from pacore.methods.side_constraints import Constraints
 from pacore.wording import printable
+
+# The programmes are imported where they are used. Other kinds of certificate register here without CVXPY.
+if TYPE_CHECKING:
+    from pacore.methods.objective import Objective
+    from pacore.methods.side_constraints import Constraints
 
 __all__ = ["Check", "broken_promises", "check", "compare"]
 
@@ -68,8 +68,8 @@ def check(
     certificate: Certificate,
     game: Game,
     *,
-    objective: Objective | None = None,
-    constraints: Constraints | None = None,
+    objective: "Objective | None" = None,
+    constraints: "Constraints | None" = None,
 ) -> Check:
     """Verify a certificate's decision and support list on its data, and compare every figure.
 
@@ -119,6 +119,8 @@ def _check(saved: Certificate, game: Game, derive: Callable[[], Certificate]) ->
 
 def saved_payout(saved: Certificate, game: Game) -> Payout:
     if saved.parameters is not None:
+        from pacore.methods.rules import Rule
+
         return Rule.of(saved.rule, saved.rule_settings).terms(game).payout(np.array(saved.parameters))
     order = [saved.agents.index(name) for name in game.agents]
     return Payout(game, game.sign * saved.allocation[order], saved.shares[order])
@@ -177,10 +179,14 @@ def _false_witness(saved: Certificate, derived: Certificate, game: Game) -> list
 def _derive(
     saved: Certificate,
     game: Game,
-    objective: Objective | None,
-    constraints: Constraints | None,
+    objective: "Objective | None",
+    constraints: "Constraints | None",
     following: Certificate | None,
 ) -> Certificate:
+    from pacore.certificates.allocation import certify
+    from pacore.certificates.whole_core import certify_core
+    from pacore.methods.rules import Rule
+
     options, bound = saved.options, Bound.of(saved.bound, saved.bound_settings)
     if saved.method == "whole-core":
         return certify_core(

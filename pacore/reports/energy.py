@@ -7,7 +7,7 @@ import numpy as np
 from pacore.energy.certificate import EnergyCertificate, details, future
 from pacore.energy.certificate.past import Past
 from pacore.energy.certificate.rules import FITTED
-from pacore.energy.certificate.text import promise_title
+from pacore.energy.certificate.text import admission_title, promise_title
 from pacore.energy.demo import NOTICE, Demo
 from pacore.energy.tariffs import Adjusted, Appraisal, BestPrice, Tariff
 from pacore.energy.wording import money, money_at_most
@@ -56,6 +56,9 @@ def certificate_page(c: EnergyCertificate, market: object) -> Page:
             highlights=_highlights(past),
         )
         sections = _past(past)
+    if past is not None and c.admission is not None:
+        changes = [Bullets(past.admission()), Table(*details.admission_table(c.admission))]
+        sections.insert(0, Section(admission_title(c.admission), changes))
     leads = past is not None and c.rule not in FITTED
     sections += [
         Section("Who gets what", _members(c, past)),
@@ -85,7 +88,7 @@ def _highlights(past: Past) -> list[tuple[str, str]]:
     if not past.holds(past.judged):
         adjusted = money_at_most(rules[Adjusted.name].gain, c.market.terms.currency)
         found.append((adjusted, f"at most{within}, at the adjusted price"))
-    if c.risk < 1:
+    if c.risk < future.WEAK_RISK:
         limit = money_at_most(c.tolerance) if not c.tolerance_reached or c.requested_tolerance else "0"
         found.append(
             (f"≤ {percent_at_most(c.risk, 2)}", f"of future {c.market.period}s bring a gain above {limit}")
@@ -200,5 +203,8 @@ def _members(c: EnergyCertificate, past: Past | None) -> list[Block]:
             Table(*details.shares_table(c)),
             Text("These figures are rounded. The promise is for the exact ones, in the saved file.", "note"),
         ]
+    if past is not None:
+        title = f"Who is paid furthest below what she adds ({past.title(past.judged)})"
+        blocks += [Table(*details.worth_table(past), title), Text(details.WORTH, "note")]
     span = "" if past is None else f", {past.dates}"
     return [*blocks, Table(*details.earnings_table(c), f"What each member saves under each rule{span}")]

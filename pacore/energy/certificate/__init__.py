@@ -1,7 +1,7 @@
 """The energy certificate: how rules held over the horizon, and what one of them promises for a period.
 
 - `rules`, `choices`: the rules that may be chosen, and the user's other options
-- `promises`: one rule's tolerance and risk, fitted or observed
+- `promises`, `fitting`: one rule's tolerance and risk, as observed or by a programme
 - `backtests`: the same on a part of the periods, tested on the rest
 - `certifying`, `saved`: `certify`, and the `EnergyCertificate` that it returns
 - `checking`: `check`, on a market or on files

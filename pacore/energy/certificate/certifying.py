@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pacore.arrays import PerAgent, frozen
+from pacore.arrays import PerAgent, by_name, frozen
 from pacore.audit import Audit, Group, Outcomes, Tally, audit
 from pacore.certificates.certificate import Certificate
 from pacore.certificates.risk import Bound, Pooled
@@ -28,7 +28,16 @@ from pacore.energy.evidence import PAID, Evidence
 from pacore.energy.market import Market
 from pacore.energy.netting import NettingGame, worst_coalition
 from pacore.energy.scope import Scope
-from pacore.energy.tariffs import Adjusted, Appraisal, BestPrice, GivenShares, MarginalPrice, Rule, admission
+from pacore.energy.tariffs import (
+    Adjusted,
+    Appraisal,
+    BestPrice,
+    GivenShares,
+    MarginalPrice,
+    Rule,
+    admission,
+    fees,
+)
 from pacore.errors import InputError, check_choice
 from pacore.games.sharded import Workers
 from pacore.progress import track
@@ -109,12 +118,12 @@ def certify(
     chosen = None if choices.fitted else _unfitted(appraisal, choices)
     try:
         evidence = Evidence.of(market.current(), choices.beta, gaps)
-    except InputError as error:
+    except InputError:
         if chosen is None:
             raise
         # The past can be judged all the same.
         certificate = _bare(promises.no_promise(market.members, chosen, choices), market, choices)
-        certificate = replace(certificate, withheld=str(error))
+        certificate = replace(certificate, withheld=_too_few_periods(market))
     else:
         certificate, chosen = _promised(market, evidence, chosen, choices, executor, following)
         certificate = _backtested(certificate, evidence, chosen, choices, executor)
@@ -125,6 +134,7 @@ def certify(
     in_use = choices.prefer if name == Adjusted.name else chosen
     return replace(
         certificate,
+        fees=by_name(market.members, fees(market)) if market.terms.fee else None,
         admission=None if applicant is None else admission(appraisal, applicant, in_use),
         horizon=appraisal.horizon({each.name: each for each in compared}.values()),
         adjusted=appraisal.adjustment(),
@@ -140,6 +150,14 @@ def _unfitted(appraisal: Appraisal, choices: Choices) -> Rule:
     return stated_rule(choices.rule, appraisal.market.terms, choices.shares)
 
 
+def _fitted(
+    evidence: Evidence, choices: Choices, executor: Workers | None, following: Certificate | None = None
+) -> tuple[Certificate, Rule]:
+    from pacore.energy.certificate.fitting import fitted  # which loads CVXPY
+
+    return fitted(evidence, choices, executor, following)
+
+
 def _promised(
     market: Market,
     evidence: Evidence,
@@ -152,7 +170,7 @@ def _promised(
     periods, game = evidence.market, evidence.game(search=choices.search)
     promise, forgiven = None, 0.0
     if rule is None:
-        promise, rule = promises.fitted(evidence, choices, executor, following)
+        promise, rule = _fitted(evidence, choices, executor, following)
         forgiven = promise.tolerance - promise.requested_tolerance if promise.tolerance_reached else 0.0
     blend = Mixture(rule.prefer.name, rule.weight) if isinstance(rule, Blended) else None
     if promise is not None and following is not None:
@@ -210,7 +228,7 @@ def _backtested(
 
     def trial(seen: Evidence, unseen: Evidence) -> tuple[Certificate, Tally]:
         if choices.fitted:
-            promise, refitted = promises.fitted(seen, choices, executor)
+            promise, refitted = _fitted(seen, choices, executor)
             later = promises.outcomes_of(unseen.game(search=choices.search), refitted.payments(unseen.market))
         else:  # the bound holds however the rule was picked, so only the tolerance is found again
             promise = promises.observed(seen.game(search=choices.search), whole[seen.inside], rule, choices)
@@ -289,6 +307,12 @@ def _assumptions(evidence: Evidence, rule: Rule, choices: Choices) -> tuple[str,
     if choices.fresh:
         said.append("Your shares were chosen without these data.")
     return tuple(said)
+
+
+def _too_few_periods(market: Market) -> str:
+    said = f"It takes whole {market.period}s in which all of today's members have their readings and prices."
+    blanks = np.broadcast_to(market.intervals.missing, market.intervals.positions.shape).sum(axis=0)
+    return f"{said} {market.members[blanks.argmax()]} lacks the most." if blanks.any() else said
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -149,7 +149,21 @@ def _as_made_there(derived: EnergyCertificate, saved: EnergyCertificate) -> Ener
         if abs(here.tolerance - there.tolerance) <= 8 * derived.rounding:
             backtests[place] = replace(here, tolerance=there.tolerance)
     market = replace(derived.market, data=saved.market.data)
-    return replace(derived, market=market, backtests=tuple(backtests), read=saved.read)
+    rules = dict(derived.audit.rules)
+    if not saved.market.weighed and not derived.audit.exact:
+        # The first release searched otherwise, and found other groups beneath the same proven bounds.
+        for name in rules.keys() & saved.audit.rules.keys():
+            now, then = rules[name], saved.audit.rules[name]
+            unstable = replace(now.unstable, at_least=min(then.unstable.at_least, now.unstable.exceeded))
+            possible = then.group is None or then.group.gain <= now.largest_gain + derived.rounding
+            rules[name] = replace(now, unstable=unstable, group=then.group if possible else now.group)
+    return replace(
+        derived,
+        market=market,
+        backtests=tuple(backtests),
+        audit=replace(derived.audit, rules=rules),
+        read=saved.read,
+    )
 
 
 def _notes(saved: EnergyCertificate, market: Market) -> tuple[str, ...]:

@@ -7,10 +7,15 @@ from pacore.energy.certificate import future
 from pacore.energy.certificate.backtests import YEARLY
 from pacore.energy.certificate.past import Past
 from pacore.energy.certificate.saved import EnergyCertificate
-from pacore.energy.tariffs import GivenShares, Shapley
+from pacore.energy.tariffs import Admission, GivenShares, Shapley
 from pacore.energy.wording import money, money_at_most, named
 from pacore.errors import argument
 from pacore.wording import at_most, percent_at_most
+
+WORTH = (
+    "What a member adds is how much less the community would save without her. Those amounts can add up to "
+    "more than the saving."
+)
 
 
 def horizon_table(past: Past) -> Table:
@@ -49,6 +54,28 @@ def earnings_table(c: EnergyCertificate) -> Table:
         [name, *(money(each.earnings[name]) for each in rules.values())] for name in rules[c.rule].earnings
     ]
     return ["Member", *(c.rule_named(name).title for name in rules)], rows
+
+
+def worth_table(past: Past) -> Table:
+    """Under the judged rule. First come those who get least beside what they add."""
+    earned, worth, fees = past.horizon.rules[past.judged].earnings, past.horizon.worth, past.certificate.fees
+    columns = {
+        "Saves": earned,
+        "Adds": worth,
+        "Below that": {name: worth[name] - earned[name] for name in earned},
+    }
+    if fees is not None:
+        columns |= {"Fee": fees, "Saves after it": {name: earned[name] - fees[name] for name in earned}}
+    names = sorted(earned, key=lambda name: -round(columns["Below that"][name], 2))
+    return ["Member", *columns], [[name, *(money(each[name]) for each in columns.values())] for name in names]
+
+
+def admission_table(found: Admission) -> Table:
+    rows = [
+        [name, money(found.before.earnings[name]), money(found.after.earnings[name]), money(change)]
+        for name, change in sorted(found.changes.items(), key=lambda item: round(item[1], 2))
+    ]
+    return ["Member", "Saves without", "Saves with", "Change"], rows
 
 
 def shares_table(c: EnergyCertificate) -> Table:

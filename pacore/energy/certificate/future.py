@@ -10,6 +10,9 @@ from pacore.energy.wording import counted, money, money_at_most
 from pacore.errors import argument
 from pacore.wording import percent_at_most
 
+# From this risk on, a promise would mislead a board more than it helps.
+WEAK_RISK = 0.5
+
 # A smaller price for uneven seasons is not worth a sentence.
 _NOTABLY_UNEVEN = 1.05
 
@@ -38,8 +41,11 @@ def headline(c: EnergyCertificate) -> str:
         return f"There is no promise. {c.withheld}"
     if c.rule in FITTED:
         return general.headline(c, words(c))
-    if c.risk >= 1:
-        return f"There is no promise: too few {period}s are complete and independent of each other."
+    if c.risk >= WEAK_RISK:
+        return (
+            f"There is no useful promise yet: the bound on the risk is {percent_at_most(c.risk)}. Too few "
+            f"{period}s are complete and independent of each other."
+        )
     limit = f"more than {money_at_most(c.tolerance, currency)} in one {period}"
     if c.tolerance_reached and not c.requested_tolerance:
         limit = "anything"
@@ -71,14 +77,13 @@ def remarks(c: EnergyCertificate, *, options: bool = True) -> list[str]:
     """What the reader must know beside the headline."""
     if c.rule in FITTED:
         return _on_the_fit(c, options) + limits(c, options=options)
-    if c.risk >= 1:
-        return limits(c, options=options)
     period, said = c.market.period, []
-    saving = money(c.mean_saving, c.market.terms.currency)
-    said.append(f"That assumes that future {period}s are like these, which save {saving} on average.")
+    if c.risk < WEAK_RISK:
+        saving = money(c.mean_saving, c.market.terms.currency)
+        said.append(f"That assumes that future {period}s are like these, which save {saving} on average.")
     if c.longest_block > 1:
-        said[0] += f" Successive {period}s resemble each other, so {c.longest_block:,} count as one."
-    return said + limits(c, options=options)
+        said.append(f"Successive {period}s resemble each other, so {c.longest_block:,} count as one.")
+    return [*([" ".join(said)] if said else []), *limits(c, options=options)]
 
 
 def rule_sentence(c: EnergyCertificate) -> str:

@@ -5,10 +5,20 @@ from typing import Self
 
 from pacore.energy.certificate.saved import EnergyCertificate
 from pacore.energy.market.terms import STATIC
-from pacore.energy.tariffs import Adjusted, Adjustment, BestPrice, Horizon, MarginalPrice, Tariff
+from pacore.energy.tariffs import (
+    Adjusted,
+    Adjustment,
+    BestPrice,
+    Horizon,
+    MidMarket,
+    PriceRule,
+    RuleOverHorizon,
+    Shapley,
+    Tariff,
+)
 from pacore.energy.wording import counted, money, money_at_most, named, price, spoken
-from pacore.errors import argument
-from pacore.wording import percent_at_most
+from pacore.errors import argument, listing
+from pacore.wording import percent_at_most, printable
 
 # A gain may pass what is allowed by this part of the saving, which is rounding.
 _ROUNDING = 1e-9
@@ -83,16 +93,51 @@ class Past:
         """The saving, who would gain, and what to do instead."""
         if not self.horizon.shared_kwh:
             return []
-        said = [self._saving(), self._group(), self._instead(), self._flat_price()]
-        return [line for line in said if line]
+        said = [self._saving()]
+        if (
+            self.is_community
+            and self.judged == MidMarket.name
+            and self.certificate.market.terms.price is None
+        ):
+            said[0] += " No price was given, so this takes the one halfway between buy and sell."
+        if self.holds(self.judged):
+            allowed = f"{100 * self.adjusted.max_gain:g}%"
+            said.append(f"The rule can stay: no gain is above the {allowed} of the saving that is allowed.")
+        else:
+            said += [self._group(), *self._instead(), self._flat_price()]
+        return [line for line in (*said, self._losers()) if line]
+
+    def admission(self) -> list[str]:
+        """What admitting the applicant does to the saving, to each member and to stability."""
+        if (found := self.certificate.admission) is None:
+            return []
+        name, changes, added = (
+            printable(found.applicant),
+            found.changes,
+            found.saving_after - found.saving_before,
+        )
+        losing = sorted((each for each in changes if changes[each] <= -_CENT), key=changes.__getitem__)
+        gaining = sum(change >= _CENT for change in changes.values())
+        effect = f"{gaining:,} of the other {len(changes):,} members save more, and {len(losing):,} less."
+        if losing:
+            effect += f" {printable(losing[0])} loses most: {self.money(-changes[losing[0]])}."
+        hers = found.after.earnings[found.applicant]
+        before, after = (self._at_most(each) for each in (found.before, found.after))
+        return [
+            f"The saving {'rises' if added >= 0 else 'falls'} by {self.money(abs(added))}, from "
+            f"{self.money(found.saving_before)}. {name} would get {self.money(hers)}.",
+            effect,
+            f"The most that a group could gain by leaving goes from {before} to {after}.",
+        ]
 
     def _subject(self) -> str:
         rule = self.certificate.rule_named(self.judged)
         if isinstance(rule, Tariff):
             title = f"The {rule.title.lower()}" if isinstance(rule, BestPrice) else rule.title
             return f"{title} of {self.price(rule.price)}"
-        title = rule.title
-        return f"Sharing by {title if title.startswith('Shapley') else title.lower()}"
+        if isinstance(rule, PriceRule | Adjusted):
+            return f"The {rule.title.lower()}"
+        return f"Sharing by {rule.title if isinstance(rule, Shapley) else rule.title.lower()}"
 
     def _gain(self, rule: str) -> str:
         """What the worst group found gains, such as "333.65 EUR (9.3% of the saving)"."""
@@ -109,14 +154,19 @@ class Past:
 
     def _limit(self, rule: str) -> str:
         """What no group exceeds: "anything", or such as "more than 33.22 EUR (0.93% of the saving)"."""
-        found, several = self.horizon.rules[rule], len(self.horizon.parts) > 1
-        if not found.gain:
-            return "anything"
-        amount = f"more than {money_at_most(found.gain, self.certificate.market.terms.currency)}"
-        amount += f" in any {self.horizon.span}" if several else ""
-        if found.relative_gain is None:
+        found = self.horizon.rules[rule]
+        return f"more than {self._at_most(found)}" if found.gain else "anything"
+
+    def _at_most(self, found: RuleOverHorizon) -> str:
+        amount, several = (
+            money_at_most(found.gain, self.certificate.market.terms.currency),
+            len(found.gains) > 1,
+        )
+        amount += f" in one {self.horizon.span}" if several else ""
+        if not found.relative_gain:
             return amount
-        return f"{amount} ({percent_at_most(found.relative_gain, 2)} of {'its' if several else 'the'} saving)"
+        whose = f"a {self.horizon.span}'s" if several else "the"
+        return f"{amount} ({percent_at_most(found.relative_gain, 2)} of {whose} saving)"
 
     def _saving(self) -> str:
         h, kept = self.horizon, self.horizon.rules[self.judged].kept
@@ -126,58 +176,57 @@ class Past:
         return f"{said} Of that, {self.money(kept)} went to the community for its plant." if kept else said
 
     def _group(self) -> str:
-        found = self.horizon.rules[self.judged]
-        if not found.group or found.gain_found < _CENT:
+        if not (group := self.horizon.rules[self.judged].group):
             return ""
-        said = f"Who would gain{' most' if self.horizon.exact else ''}: {named(found.group, self.members)}."
-        if not self.horizon.exact and not self.holds(self.judged):
-            said += f" That is the best group found. None gains {self._limit(self.judged)}."
-        return said
+        said = f"Who would gain most: {named(group, self.members)}."
+        if self.horizon.exact:
+            return said
+        return f"{said} That is the best group found, and none gains {self._limit(self.judged)}."
 
-    def _instead(self) -> str:
-        a = self.adjusted
-        if a.weight == 1 and a.within and a.prefer == self.judged:
-            return f"Nothing needs to change: that is within the {100 * a.max_gain:g}% that is allowed."
-        if self.holds(self.judged):
-            return ""
-        then = f"No group could then have gained {self._limit(Adjusted.name)}."
+    def _instead(self) -> list[str]:
+        a, then = self.adjusted, f"no group could have gained {self._limit(Adjusted.name)}."
         if a.within:
-            return f"{self._remedy()} {then}"
-        allowed = f"No adjusted price is proven to keep gains within {100 * a.max_gain:g}% of the saving"
+            return [self._remedy(), f"At that adjusted price, {then}"]
+        beyond = f"No adjusted price is proven to keep gains within {100 * a.max_gain:g}% of the saving."
         if self.certificate.market.terms.allocation == STATIC:
-            return (
-                f"{allowed}, because static keys leave energy unshared. Allocating pro rata would share it. "
-                f"With these keys and the best adjusted price, no group gains {self._limit(Adjusted.name)}."
-            )
-        return f"{allowed}. {self._remedy()} {then}"
+            return [
+                f"{beyond} At the best one, {then}",
+                "Static keys leave energy unshared, which a group that leaves would share. Consider "
+                "allocating it pro rata.",
+            ]
+        return [self._remedy(), f"{beyond} At that one, {then}"]
 
     def _remedy(self) -> str:
-        a, margin = self.adjusted, self.certificate.market.terms.margin
-        prices = [
-            f"{self.price(each)} when {when}"
-            for each, when in ((a.surplus_price, "energy is in surplus"), (a.shortage_price, "it is short"))
-            if each is not None
-        ]
-        sellers = f" Sellers get {self.price(margin)} less." if margin else ""
-        if self.is_community and a.two_prices and len(prices) == 2:
-            return f"What to charge instead: {prices[0]}, and {prices[1]}.{sellers}"
-        if a.weight == 1:
-            return f"What to do instead: share by {self.title(a.prefer).lower()}."
-        mixture = (
-            f"{100 * a.weight:g}% {self.title(a.prefer).lower()} plus {100 - 100 * a.weight:g}% "
-            f"{MarginalPrice.title.lower()}"
-        )
-        if not self.is_community:
-            return f"What to do instead: {mixture}, which gives an interval's saving to the smaller side."
-        means = f" That averages {prices[0]}, and {prices[1]}." if len(prices) == 2 else ""
-        return (
-            f"What to charge instead: {mixture}, which is the sell price in a surplus and the buy price in a "
-            f"shortage.{means}{sellers}"
-        )
+        a, market = self.adjusted, self.certificate.market
+        preferred = self.title(a.prefer).lower()
+        preferred = preferred if preferred.startswith("your") else f"the {preferred}"
+        mixture = f"{100 * a.weight:g}% of {preferred} plus {100 - 100 * a.weight:g}% of the marginal price"
+        if a.weight in (0, 1):
+            mixture = preferred if a.weight else "the marginal price"
+        if a.weight < 1:
+            mixture += ", which gives an interval's whole saving to the side that is scarce"
+        known = [self.price(each) for each in (a.surplus_price, a.shortage_price) if each is not None]
+        if not self.is_community or not known:
+            return f"What to use instead: {mixture}."
+        prices = known[0]
+        if len(known) == 2:
+            prices += f" when the community has energy to spare, and {known[1]} when it is short"
+        sellers = f" Sellers get {self.price(market.terms.margin)} less." if market.terms.margin else ""
+        if a.two_prices:
+            return f"What to charge instead: {prices}.{sellers}"
+        return f"What to charge instead: on average {prices}. That is {mixture}.{sellers}"
+
+    def _losers(self) -> str:
+        earnings, fees = self.horizon.rules[self.judged].earnings, self.certificate.fees or {}
+        losers = [name for name, earned in earnings.items() if earned - fees.get(name, 0.0) <= -_CENT]
+        if not losers:
+            return "Every member saves at least her fee." if fees else ""
+        after = ", after the fee" if fees else ""
+        return f"Who would have done better alone{after}: {printable(listing(losers, 12))}."
 
     def _flat_price(self) -> str:
         best = self.horizon.best_price
-        if best is None or not self.is_community or self.judged == BestPrice.name or self.holds(self.judged):
+        if best is None or not self.is_community or self.judged == BestPrice.name:
             return ""
         flat = f"The best flat price, {self.price(best)},"
         if self.holds(BestPrice.name):

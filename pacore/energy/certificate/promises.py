@@ -1,4 +1,4 @@
-"""One rule's promise for a future period: a tolerance, and the risk that a group gains more."""
+"""The promise of a rule that is not fitted: no group gains more than the most that one was seen to."""
 
 import math
 from collections.abc import Sequence
@@ -11,18 +11,12 @@ import numpy as np
 from pacore import bounds
 from pacore.arrays import Floats, by_name, frozen
 from pacore.audit.outcomes import Outcomes, payout_of
-from pacore.certificates.allocation import certify
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate
-from pacore.certificates.issuing import assumptions
 from pacore.energy.certificate.choices import SHARED, Choices
-from pacore.energy.certificate.rules import Blended, fixed_shares
-from pacore.energy.evidence import Evidence, PeriodGame
-from pacore.energy.tariffs import WEIGHTS, Adjusted, BestPrice, MarginalPrice, Rule, period_gains
+from pacore.energy.evidence import PeriodGame
+from pacore.energy.tariffs import WEIGHTS, Adjusted, BestPrice, Rule, period_gains
 from pacore.games.base import Game
-from pacore.games.sharded import Workers
-from pacore.methods import rules as fitting
-from pacore.methods.terms import LinearTerms, Terms
 
 # The part of β that serves records with gaps. It is small, so that complete ones lose next to nothing.
 _FOR_GAPS = 1e-5
@@ -32,57 +26,6 @@ def outcomes_of(game: PeriodGame, payments: Floats, forgiven: float = 0.0) -> Ou
     """Each period's largest gain against these payments. `forgiven` is the rounding of their fit."""
     gains = period_gains(game, payments)
     return Outcomes.between(payout_of(game, payments), gains.upper, gains.lower, gains.members, forgiven)
-
-
-class Blend(fitting.Rule):
-    """x = α preferred + (1 - α) stable, with α as near to 1 as the tolerance allows.
-
-    θ is 1 + α. At α = 0 many groups are paid exactly their value, and if θ were 0 there too, the solver
-    would have no scale by which to judge its residuals.
-    """
-
-    name = Blended.name
-
-    def __init__(self, preferred: Floats, stable: Floats) -> None:
-        self._slope, self._stable = preferred - stable, stable
-
-    def terms(self, game: Game) -> Terms:
-        offsets = self._stable - self._slope
-        return LinearTerms(game, self._slope[:, :, None], offsets, lambda θ: [θ >= 1, θ <= 2], target=2)
-
-    def dimension(self, agents: int) -> int:
-        return 2
-
-    def sentence(self, parameters: Floats) -> str:
-        return f"The preferred rule has a weight of {self.weight(parameters[0]):.6f}."
-
-    @staticmethod
-    def weight(parameter: float) -> float:
-        return min(1.0, max(0.0, float(parameter) - 1))
-
-
-def fitted(
-    evidence: Evidence, choices: Choices, executor: Workers | None, following: Certificate | None = None
-) -> tuple[Certificate, Rule]:
-    """Shares, transfers or a blend's weight, fitted to the single periods."""
-    c, market = choices, evidence.market
-    form: fitting.Rule | str = c.rule
-    if c.rule == Blended.name:
-        form = Blend(c.prefer.payments(market), MarginalPrice().payments(market))
-    promise = certify(
-        evidence.game(c.seed, c.search),
-        c.method,
-        form,
-        c.beta,
-        c.bound,
-        c.tolerance,
-        independent=c.independent,
-        executor=executor,
-        following=following,
-    )
-    if promise.parameters is None:
-        return promise, fixed_shares(promise)
-    return promise, Blended(c.prefer, Blend.weight(promise.parameters[0]))
 
 
 def observed(game: Game, seen: Outcomes, rule: Rule, choices: Choices) -> Certificate:
@@ -99,7 +42,7 @@ def observed(game: Game, seen: Outcomes, rule: Rule, choices: Choices) -> Certif
         support_size=1,
         support=(game.label(worst),),
         support_indices=(worst,),
-        assumptions=assumptions(blocks, fixed_payoffs=False),
+        assumptions=(blocks.assumption, *game.assumptions, "The options owe nothing to these data."),
         fingerprint=game.fingerprint.content,
         sample_order=game.fingerprint.order,
         block_length=blocks.stated,

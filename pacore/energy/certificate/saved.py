@@ -52,6 +52,7 @@ class EnergyCertificate(Certificate):
     horizon: Horizon | None = None  # None in format 1
     adjusted: Adjustment | None = None
     admission: Admission | None = None
+    fees: dict[str, float] | None = None  # what each member pays over the horizon, if there is a fee
     scope: Ranges | None
     scope_hours: tuple[int, ...] | None
     scope_weekdays: tuple[int, ...] | None = None

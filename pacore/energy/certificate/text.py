@@ -7,8 +7,9 @@ from pacore.energy.certificate import details, future
 from pacore.energy.certificate.past import Past
 from pacore.energy.certificate.rules import FITTED
 from pacore.energy.certificate.saved import EnergyCertificate
+from pacore.energy.tariffs import Admission
 from pacore.energy.wording import counted
-from pacore.wording import table
+from pacore.wording import printable, table
 
 
 @describe.register
@@ -16,13 +17,14 @@ def in_brief(c: EnergyCertificate) -> str:
     """The verdict leads. Whoever asked for a fitted rule asked for its promise, so then that does."""
     past = Past.of(c)
     if past is not None and c.rule not in FITTED:
-        parts = [[past.verdict()], _listed("What the readings prove:", past.findings())]
+        parts = [[past.verdict()], _listed("What the readings prove:", past.findings()), _admitting(past)]
         if past.horizon.shared_kwh:
             parts.append(_listed(f"{promise_title(past)}:", [future.headline(c), *future.remarks(c)]))
         return _joined(parts)
     parts = [[future.headline(c)], future.remarks(c)]
     if past is not None:
         parts.append(_listed("What the readings prove:", [past.verdict(), *past.findings()]))
+        parts.append(_admitting(past))
     if c.shares.any():
         parts.append([table(*details.shares_table(c)), general.ROUNDED])
     return _joined(parts)
@@ -52,6 +54,11 @@ def in_detail(certificate: EnergyCertificate) -> str:
         ]
     span = f"over {counted(c.sample_count, c.market.period)}" if past is None else past.dates
     parts.append([f"What each member saves under each rule, {span}:", table(*details.earnings_table(c))])
+    if past is not None:
+        title = f"Who is paid furthest below what she adds ({past.title(past.judged)}):"
+        parts.append([title, table(*details.worth_table(past)), details.WORTH])
+    if c.admission is not None:
+        parts.append([f"{admission_title(c.admission)}:", table(*details.admission_table(c.admission))])
     if c.audit.rules:
         period = c.market.period
         parts += [
@@ -75,6 +82,16 @@ def promise_title(past: Past) -> str:
     c = past.certificate
     unchanged = past.adjusted.weight == 1 or c.rule == past.judged
     return "What is promised for the future" + ("" if unchanged else ", at the adjusted price")
+
+
+def admission_title(found: Admission) -> str:
+    return f"What admitting {printable(found.applicant)} changes"
+
+
+def _admitting(past: Past) -> list[str]:
+    if (found := past.certificate.admission) is None:
+        return []
+    return _listed(f"{admission_title(found)} (the other figures include her):", past.admission())
 
 
 def _listed(title: str, lines: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from scipy.stats import binom
 
 import pacore
 from pacore import bounds
-from pacore.energy.certificate.promises import Blend
+from pacore.energy.certificate.fitting import Blend
 from pacore.energy.netting import NettingGame, largest_gains
 from pacore.errors import InputError
 from pacore.games.sharded import searched_by

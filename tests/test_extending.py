@@ -95,3 +95,18 @@ def test_terms_that_do_not_share_out_the_grand_value_get_no_certificate():
 
     with pytest.raises(pacore.InputError, match="do not add up"):
         pacore.certify(Farms(OUTPUTS), rule=Generous(1))
+
+
+def test_a_rule_meets_the_samples_of_a_table_in_the_order_given():
+    table = pacore.SampledGame.shared(
+        np.column_stack([0 * OUTPUTS[:, 0], OUTPUTS @ GROUPS.T, OUTPUTS.sum(axis=1)]) - 0.5
+    )
+
+    class FromOutside(PartlyByOutput):
+        def terms(self, game):
+            game.outputs = OUTPUTS
+            return super().terms(game)
+
+    found, expected = (pacore.certify(game, rule=FromOutside(0.25)) for game in (table, Farms(OUTPUTS)))
+    assert found.tolerance == pytest.approx(expected.tolerance)
+    assert found.support == expected.support

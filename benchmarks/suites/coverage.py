@@ -19,7 +19,6 @@ def drifting(rng: np.random.Generator, memory: float, count: int, dated: bool) -
     game = pacore.SampledGame.shared(table)
     if dated:
         game.record = Record(np.ones(count, dtype=np.bool_), np.arange(count, dtype=np.float64))
-        game.canonical = lambda: game  # a record speaks of the samples in their own order
     return game
 
 

@@ -75,7 +75,8 @@ def certify(
         method = "zeta"
     confidence = Confidence.of(game, beta, bound, beta_split, independent)
     tolerance = checked_tolerance(tolerance)
-    game, rule = game.canonical(), rule_for(game, rule)
+    rule = rule_for(game, rule)
+    game = game.canonical() if rule.any_order else game
     listed, steered = saved_support(following, game), (reference, objective, constraints)
     every_sample_counts = method == "zeta" or not rule.constant
     if every_sample_counts:

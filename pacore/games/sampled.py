@@ -265,7 +265,7 @@ class SampledGame(TabulatedGame):
         return Fingerprint.of(self.agents, [each for own in digests for each in own])
 
     def canonical(self) -> "SampledGame":
-        return self._sorted if self._is_small else self
+        return self._sorted if self._is_small and self.record is None else self
 
     @cached_property
     def _sorted(self) -> "SampledGame":

@@ -26,6 +26,7 @@ class Rule(Named, ABC):
 
     constant = False  # the payoffs are the same in every sample, so each coalition's largest value will do
     pays_shares = False  # references, objectives and constraints speak of shares of the grand value
+    any_order = False  # it keeps no data by sample, so pacore may sort the samples to settle ties
 
     @abstractmethod
     def terms(self, game: Game) -> Terms:
@@ -43,7 +44,7 @@ class Rule(Named, ABC):
 class Fixed(Rule):
     """Each agent gets a fixed amount. The grand value must be constant."""
 
-    name, constant = "fixed", True
+    name, constant, any_order = "fixed", True, True
 
     def terms(self, game: Game) -> Terms:
         return _Amounts(game)
@@ -58,7 +59,7 @@ class Fixed(Rule):
 class Shares(Rule):
     """Each agent gets a fixed share of each sample's grand value."""
 
-    name, pays_shares = "shares", True
+    name, pays_shares, any_order = "shares", True, True
 
     def terms(self, game: Game) -> Terms:
         return _Shares(game)
@@ -73,7 +74,7 @@ class Shares(Rule):
 class Affine(Rule):
     """Fixed shares of the grand value, plus fixed transfers that add up to 0."""
 
-    name, pays_shares = "affine", True
+    name, pays_shares, any_order = "affine", True, True
 
     def terms(self, game: Game) -> Terms:
         return _SharesAndTransfers(game)

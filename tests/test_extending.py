@@ -36,7 +36,7 @@ class Farms(pacore.Game):
 class PartlyByOutput(pacore.Rule):
     """A given part is paid by output, and fitted shares split the rest."""
 
-    name = "partly-by-output"
+    name = "own-output-first"
     part: float
 
     def terms(self, game):
@@ -54,7 +54,7 @@ class PartlyByOutput(pacore.Rule):
 
 
 class Compression(pacore.Bound):
-    name = "compression"
+    name = "equation-3"
 
     def theorem(self, game, method, dimension, confidence):
         return pacore.Theorem("equation (3)", confidence.added_up(pacore.bounds.compression))

@@ -34,5 +34,6 @@ def run(quick: bool) -> Iterator[Comparison]:
         paid = [pacore.certify(game) for game in games]
         ignored = sum(is_false(pacore.certify(game, independent=True)) for game in games)
         job = f"False promises in {runs} runs, φ = {memory}, {count} {'dated days' if dated else 'samples'}"
-        note = f"median block {np.median([each.block_length for each in paid]):g}; {ignored} false without blocks"
+        length = np.median([each.block_length for each in paid])
+        note = f"median block {length:g}; {ignored} false without blocks"
         yield Comparison(job, "", sum(map(is_false, paid)), None, unit="runs", note=note)

@@ -44,7 +44,7 @@ class Trades:
     def large(self) -> Bools:
         """(samples, members). Each sample tells its own large members, so the bound need not pay for them."""
         large = np.zeros((len(self.lengths), self.net.shape[1]), dtype=np.bool_)
-        for sample in np.flatnonzero(self.lengths):
+        for sample in np.flatnonzero(self.lengths).tolist():
             ample, scarce = np.maximum(self[sample], 0), np.maximum(-self[sample], 0)
             traded = scarce.sum(axis=0) + scarce.sum(axis=1) / ample.sum(axis=1) @ ample
             beyond = np.sort(traded)[-_MOST_LARGE - 1 :][0] if len(traded) > _MOST_LARGE else 0.0

@@ -51,8 +51,8 @@ class Reader:
             values = values[:, None]
         if values.ndim != 2:
             raise InputError(f"{role} has shape {values.shape}; with times=, give (intervals, members).")
-        names = frame.columns or (None if role == "plant" else self.members)
-        readings = self._dated(frame, values, agent_names(names, values.shape[1]), role)
+        labeller = replace(self, members=frame.columns) if frame.columns or role == "plant" else self
+        readings = self._dated(frame, values, labeller.names(values.shape[1], role), role)
         if only is None or frame.columns is None:
             return readings
         wanted = set(map(name_key, only))
@@ -75,6 +75,14 @@ class Reader:
             each = "" if members is None else ", or (intervals, members)"
             raise InputError(f"{role} has shape {values.shape}; give one price, one per interval{each}.")
         return replace(self._dated(frame, values, frame.columns or tuple(members), role), per_member=True)
+
+    def names(self, columns: int, role: str) -> tuple[str, ...]:
+        if self.members is not None and len(self.members) != columns:
+            raise InputError(
+                f"{role} has {columns} columns without names, and members= gives {len(self.members)} names. "
+                "Name every member in the columns' order, or give a frame."
+            )
+        return agent_names(self.members, columns)
 
     def _dated(self, frame: Unpacked, values: Floats, members: tuple[str, ...], role: str) -> Readings:
         starts = _times(self.times if frame.starts is None else frame.starts, role)

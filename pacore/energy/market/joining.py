@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Bools, Floats, Ints
-from pacore.coalitions import agent_names
 from pacore.energy.market.frames import has_times
 from pacore.energy.market.inputs import Reader, array_hash, by_member, content_hash, numbers
 from pacore.energy.market.intervals import Intervals, Times
@@ -189,7 +188,7 @@ def _undated(origin: Origin, given: Mapping[str, Any], reader: Reader) -> Inputs
     if len(shape) != 3 or 0 in shape or any(each.shape != shape for each in meters.values()):
         shapes = " and ".join(f"{role} has shape {each.shape}" for role, each in meters.items())
         raise InputError(f"{shapes}; give each as (periods, intervals, members), or give times=.")
-    (periods, length, count), members = shape, agent_names(reader.members, shape[2])
+    (periods, length, count), members = shape, reader.names(shape[2], METERS[origin.kind][0])
     flat = _flat_prices(origin, given, members)
     arrays = {role: numbers(each, role) for role, each in given.items() if role not in meters | flat}
     for role, values in (meters | arrays).items():

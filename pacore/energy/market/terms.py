@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Battery:
     kw: float
     efficiency: float  # of a round trip
 
+    def __post_init__(self) -> None:
+        if not (0 < self.kwh <= MAX_VALUE and 0 < self.kw <= MAX_VALUE and 0 < self.efficiency <= 1):
+            raise InputError(f"{self} needs a positive size and power, and an efficiency up to 1.")
+
 
 @dataclass(frozen=True)
 class Member:
@@ -32,6 +37,13 @@ class Member:
     joined: str | None = None  # her first day, such as "2024-03-01"
     left: str | None = None  # her last day
     battery: Battery | None = None
+
+    def __post_init__(self) -> None:
+        """A saved file may hold anything. The table's reader has better messages, with the place."""
+        for day in filter(None, (self.joined, self.left)):
+            date.fromisoformat(day)
+        if not all(0 <= part <= 1 + 1e-9 for part in filter(None, (self.key, self.owns))):
+            raise InputError("A member's key and her part of the plant must lie between 0 and 1.")
 
 
 @dataclass(frozen=True)

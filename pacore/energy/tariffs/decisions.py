@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from pacore.energy.market import Market
 from pacore.energy.tariffs.appraisal import Appraisal
 from pacore.energy.tariffs.results import Admission
@@ -36,10 +38,11 @@ def admission(appraisal: Appraisal, applicant: str, rule: Rule | None = None) ->
 
 def _without(market: Market, place: int) -> Market:
     """The others divide her key in proportion to theirs. Her part of the plant stays with the community."""
-    rest = 1 - (market.roster[place].key or 0.0) or 1.0
-    known = {
-        name: replace(member, key=member.key and member.key / rest)
-        for name, member in zip(market.members, market.roster, strict=True)
-    }
     others = market.only([name for name in market.members if name != market.members[place]])
+    keys = np.array([member.key or 0.0 for member in others.roster])
+    held = float((others.intervals.enrolled * keys).sum(axis=1).max()) or 1.0  # at once, at the most
+    known = {
+        name: replace(member, key=member.key and min(member.key / held, 1.0))
+        for name, member in zip(others.members, others.roster, strict=True)
+    }
     return replace(others, origin=replace(market.origin, terms=replace(market.terms, members=known)))

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+import pacore
 from pacore import energy
-from pacore.energy.tariffs import Appraisal, MarginalPrice, MidMarket, Tariff
+from pacore.energy.tariffs import Appraisal, FittedShares, MarginalPrice, MidMarket, Tariff, period_gains
 from pacore.files import read_meters
 
 
@@ -30,6 +31,9 @@ def test_seventeen_homes_over_a_year(shared):
     assert 152 < gains["best-price"] < 152.6  # with a fourth decimal
     assert round(100 * gains["shapley"] / horizon.saving, 2) == 1.25
     assert (appraisal.adjusted.weight, Appraisal(market, max_gain=0).adjusted.weight) == (0.3, 0.1)
+    fitted = pacore.certify(market.game(), rule="shares").shares
+    by_worst_day = appraisal.judge(FittedShares(dict(zip(market.members, fitted, strict=True))))
+    assert round(100 * by_worst_day.relative_gain, 1) == 9.6
     assert energy.community(*inputs, allocation="static").sharing.saving.sum() == cents(1978.564)
 
 
@@ -61,3 +65,7 @@ def test_a_wind_pool_is_close_to_stable_over_time(shared):
     folder = shared / "data" / "gefcom2014_wind"
     market = energy.aggregation(folder / "actual.csv.gz", folder / "forecast_derived.csv.gz", 1, 1)
     assert round(100 * Appraisal(market).judge(MidMarket()).relative_gain, 1) == 0.3
+    folder = shared / "data" / "rts_gmlc_wind"
+    market = energy.aggregation(folder / "actual.csv.gz", folder / "forecast.csv.gz", 1, 1)
+    assert Appraisal(market).judge(MidMarket()).relative_gain < 0.01
+    assert (period_gains(market.game(), MidMarket().payments(market)).upper > 0).mean() > 0.5

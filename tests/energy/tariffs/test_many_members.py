@@ -98,9 +98,9 @@ def test_the_adjusted_price_keeps_its_promise_on_new_days():
     )
     broken, rates, weights = 0, [], set()
     for _ in range(20):
-        found = energy.certify(energy.community(*days(40), 0.3, 0.1, price=0.15), beta=0.2, independent=True)
+        found = energy.certify(energy.community(*days(40), 0.3, 0.1, price=0.29), beta=0.2, independent=True)
         weight = found.adjusted.weight
-        price = weight * 0.15 + (1 - weight) * np.where(wanted > offered, 0.3, 0.1)
+        price = weight * 0.29 + (1 - weight) * np.where(wanted > offered, 0.3, 0.1)
         paid = shared * (
             (0.3 - price) * demand / wanted.clip(1e-9) + (price - 0.1) * supply / offered.clip(1e-9)
         )

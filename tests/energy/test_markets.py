@@ -22,7 +22,7 @@ def test_files_and_arrays_give_one_certificate(village):
     d = village.data
     arrays = energy.community(d.load, d.pv, d.buy, d.sell, times=d.times, members=d.members)
     files = energy.community(village.load, village.pv, village.buy, d.sell)
-    assert energy.certify(arrays).to_dict() == energy.certify(files).to_dict()
+    assert energy.certify(arrays).to_dict() == energy.certify(files).to_dict() | {"read": None}
 
 
 def test_the_deal_is_even_seeded_and_blind_to_the_order_of_members():

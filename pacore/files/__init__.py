@@ -12,7 +12,7 @@ read, whatever else the file holds. Those whom the file lacks are absent from th
 
 **Prices.** `read_prices(number_or_path, options, role)` gives a number or `Readings` of one column. With
 `members=`, the file may instead hold one series for each of them. Then the result is `per_member`, and
-`join_periods` gives its prices as (intervals, members).
+`join_intervals` gives its prices as (intervals, members).
 
 **What was read.** `account(readings)` is JSON that says what came from the files and what was left out,
 and `account_text` puts it in words.

@@ -89,6 +89,14 @@ READ = {
         "czas,zużycie,,,", WHEN, A, same(""), ["Suma", *same("", 47)], [31.5, *same("", 47)]
     ),
     "a named note": lines("czas,zużycie,,Suma", WHEN, A, same(""), [31.5, *same("", 47)]),
+    "a unit glued to the name": lines("czas,energiaWh", WHEN, (1000 * A).round()),
+    "a unit below the table": lines("czas,x", WHEN, (1000 * A).round()) + "\nAll values in Wh\n",
+    "a unit among the meter's details": "Licznik,123456,Jednostka,Wh\n\n"
+    + lines("czas,x", WHEN, (1000 * A).round()),
+    "units under a second name for the time": lines(
+        "Date,Value,Temp\nTime,Wh,°C", WHEN, (1000 * A).round(), WEATHER
+    ),
+    "gas in kWh": lines("time,Strom (kWh),Gas (kWh)", WHEN, A, B),
     "daily rows": lines(
         "from,to,kWh", [WHEN[0], *WHEN], [WHEN[24], *times("2024-02-14 01:00", 48)], [7.5, *A]
     ),
@@ -123,8 +131,8 @@ ASKED = {
         {"column": "pobór"},
     ),
     "gas": (
-        lines("time,Electricity usage,Gas", WHEN, A, B).replace("Gas", "Gaz"),
-        "Gaz",
+        lines("time,Electricity usage,Gas", WHEN, A, B).replace("Gas", "Plyn"),
+        "Plyn",
         {"column": "Electricity"},
     ),
     "consumption beside generation": (
@@ -183,6 +191,11 @@ ASKED = {
     "two tables": (lines("t,x,t2,y", WHEN, A, times("2024-03-14", 48), B), "two tables", None),
     "a reading without a time": (lines("time,kWh", [*WHEN[:9], "", *WHEN[10:]], A), "line 11", None),
     "readings without times": (lines("time,kWh", [*WHEN[:30], *same("", 18)], A), "line 32", None),
+    "other members below": (
+        lines("time,Al,Bo", WHEN[:9], A[:9], B[:9]) + lines("time,Al,Cy", WHEN[9:], A[9:], C[9:]),
+        "other names",
+        None,
+    ),
     "an error in place of a time": (lines("time,kWh", [*WHEN[:47], "#REF!"], A), "#REF!", None),
     "decimal commas among commas": (PLAIN.replace(".", ","), "decimal commas", None),
     "names alike": (stacked("time,member,kWh", ["Ｂo", "Bo"], A, B), "Ｂo", None),
@@ -232,6 +245,10 @@ def test_members_in_a_column_of_another_name(write):
     with pytest.raises(InputError, match=r"klient.*--members"):
         read_meters(path)
     assert_allclose(read_meters(path, members=["Al", "Cy"]).values.T, [A, C])
+
+
+def test_a_total_column_without_a_name(write):
+    assert read_meters(write(lines("time,Al,Bo,", WHEN, A, B, (A + B).round(3)))).members == ("Al", "Bo")
 
 
 def test_a_blank_phase_is_a_gap(write):

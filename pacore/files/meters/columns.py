@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+
 from pacore.errors import InputError
 from pacore.files.meters import vocabulary
 from pacore.files.meters.layout import Layout, Request, column, matching, reference
 from pacore.files.meters.strays import Glance, is_total_name
-from pacore.files.meters.timing import read_timing
+from pacore.files.meters.timing import date_columns, read_timing
 from pacore.files.meters.vocabulary import direction, split_unit
 from pacore.files.names import name_key
 from pacore.files.tables.table import Table
@@ -50,7 +52,7 @@ def infer_columns(table: Table, layout: Layout, request: Request) -> Layout:
         j for j, title in enumerate(table.header) if title in layout.left_out
     }
     columns = [j for j in range(len(table.header)) if j not in taken and table.kind(j) != "time"]
-    columns = [j for j in columns if table.header[j] or _refuse_unnamed(table, j)]
+    columns = [j for j in columns if table.header[j] or _refuse_unnamed(table, j, columns)]
     known_export = layout.name not in ("", table.options.layout)
     may_be_wide = layout.member is None and not (request.alone or known_export)
     names = _member_names(table, columns)
@@ -109,9 +111,14 @@ def _two_of_a_name(table: Table, columns: list[int]) -> InputError:
     )
 
 
-def _refuse_unnamed(table: Table, j: int) -> bool:
-    """A row index or a note beside the table needs no name. Readings do."""
+def _refuse_unnamed(table: Table, j: int, columns: list[int]) -> bool:
+    """A row index, a total or a note beside the table needs no name. Readings do."""
     if j and table.kind(j) == "number":
+        cells = np.nan_to_num(
+            table.glance([j, *(k for k in columns if table.header[k])], np.arange(min(len(table), 500)))
+        )
+        if cells.shape[1] > 2 and np.allclose(cells[:, 0], cells[:, 1:].sum(axis=1), atol=0.01):
+            return False
         beside = table.header[j - 1] and table.origins[j] == table.origins[j - 1] + 1
         if (beside and table.spellings(j).str.contains(r"^\d+$").any()) or table.blank(j).mean() < 0.5:
             raise table.error(
@@ -188,7 +195,12 @@ def _is_one_meter(
     )
     mentioned = [found for found in map(vocabulary.quantities_in, titles) if found]
     if len(columns) == 1:
-        return has_id or bool(mentioned) or vocabulary.is_register(titles[0])
+        return (
+            has_id
+            or bool(mentioned)
+            or titles[0].lower() in ("w", "watts")
+            or vocabulary.is_register(titles[0])
+        )
     plain = [title for title in titles if vocabulary.is_quantity(title) or vocabulary.is_register(title)]
     plain = [title for title in plain if not is_total_name(title)]
     if 2 * len(plain) >= len(titles) or any(direction(title) in ("load", None) for title in plain):
@@ -200,6 +212,9 @@ def _is_one_meter(
     if len(columns) > _MOST_QUANTITIES:
         return False
     if has_id or sum(map(vocabulary.is_part, titles)) > 1 or {"load", "pv"} <= set(map(direction, titles)):
+        return True
+    # Operators give both ends of an interval, and people who gather members' columns do not.
+    if len(date_columns(table)) > 1 and len(columns) == 2 and not glance.numbered.issuperset(columns):
         return True
     return glance.like_one_meter(columns, role)
 
@@ -219,6 +234,8 @@ def _single(table: Table, columns: list[int], request: Request, *, sure: bool) -
         hint = (
             "" if sure else " If each column is a member, name the members with --members, or in a --layout."
         )
+        if not sure:
+            hint = f" They look like one meter's, in a file of {table.titles()}.{hint}"
         if request.prices:
             hint = (
                 " If each member has her own prices, name their columns as the meter file names the members."

@@ -83,7 +83,11 @@ def _member_column(table: Table, layout: Layout, request: Request) -> str | int 
     labels = [j for j in label_columns(table) if j not in taken]
     for names in (vocabulary.MEMBERS, vocabulary.METER_IDS):
         for j, key in enumerate(table.keys):
-            if key not in names or j in taken or table.kind(j) in ("blank", "time"):
+            numbers = (
+                names is vocabulary.METER_IDS
+                and re.sub("(id|no|nr|number)$", "", key) in names | vocabulary.MEMBERS
+            )
+            if not (key in names or numbers) or j in taken or table.kind(j) in ("blank", "time"):
                 continue
             whole = not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in table.head(j))
             if key in ("member", "memberid") or (names is vocabulary.MEMBERS and table.kind(j) == "text"):

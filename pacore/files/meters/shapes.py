@@ -37,9 +37,7 @@ def open_export(path: Path, options: ReadOptions, request: Request) -> tuple[Tab
         return 0 if _is_nem12(rows) else None
 
     table = read_table(path, options, Sought(vocabulary.KNOWN, locate, notes=True))
-    if not table.has_header and _is_nem12(
-        [[cells[i] or "" for cells in table.cells] for i in range(min(len(table), 3))]
-    ):
+    if not table.has_header and _is_nem12([_row(table, i) for i in range(min(len(table), 3))]):
         table = _from_nem12(table)
     if not table.has_header:
         raise InputError(f"{path} has no header; add one, such as timestamp,value or timestamp,A,B.")
@@ -172,9 +170,14 @@ def _without_notes(table: Table, column: int, layout: Layout) -> Table:
     last = len(other) - int(other[::-1].argmin())
     closing = np.arange(len(other)) >= last if layout.time or len(other) - last <= _CLOSING_ROWS else False
     label = _block_labels(table, other, dates.is_null().to_numpy() & ~np.asarray(closing))
+    notes = tuple(_row(table, i) for i in range(last, min(len(table), last + _CLOSING_ROWS)))
     if blocks or len(set(label)) > 1:
         table = replace(table, header=(*table.header, "block"), cells=[*table.cells, pl.Series(label)])
-    return table.take(~other)
+    return replace(table.take(~other), footnotes=notes + table.footnotes)
+
+
+def _row(table: Table, i: int) -> tuple[str, ...]:
+    return tuple("" if cells[i] is None else str(cells[i]) for cells in table.cells)
 
 
 def _is_word(cell: str) -> bool:
@@ -190,7 +193,7 @@ def _block_labels(table: Table, other: Bools, timeless: Bools) -> list[str]:
     for first, stop in edges:
         if stop == len(table) and not timeless[first:].any():
             break
-        rows: list[Row] = [[str(cells[i] or "") for cells in table.cells] for i in range(first, stop)]
+        rows: list[Row] = [_row(table, i) for i in range(first, stop)]
         rows = [row for row in rows if not vocabulary.terms(" ".join(row)) & TOTALS]
         numbers = any(looks_like_number(cell) for row in rows for cell in row)
         if first and numbers and (timeless[first:stop].all() or stop - first == 1):
@@ -198,8 +201,11 @@ def _block_labels(table: Table, other: Bools, timeless: Bools) -> list[str]:
         header = bool(rows) and all(
             kind(cell) == "text" for cell, name in zip(rows[-1], table.header, strict=True) if name
         )
-        if header and sorted(rows[-1]) == sorted(table.header) != rows[-1] != list(table.header):
-            raise InputError(f"{table.place(stop - 1)} puts the columns in another order; make them agree.")
+        values = [j for j in range(len(table.header)) if table.kind(j) == "number"]
+        if header and len(values) > 1 and any(header_key(rows[-1][j]) != table.keys[j] for j in values):
+            raise InputError(
+                f"{table.place(stop - 1)} gives the columns other names; make the headers agree."
+            )
         if rows:
             titles.setdefault(0, [*top, table.header][-len(rows) :] if header else top[-len(rows) :])
             titles[stop if first else 0] = rows

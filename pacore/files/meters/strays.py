@@ -76,12 +76,9 @@ class Glance:
     def like_one_meter(self, columns: Sequence[int], role: str | None) -> bool:
         """Whether two columns take turns, as tariffs do, or look like one home's load and its panels."""
         running = {j: np.nan_to_num(self[j]) != 0 for j in columns}
-        busy = [
-            running[j]
-            for j in columns
-            if len(np.unique(self.known[j])) > 3 and (len(self.cells) < 24 or j in self.measured)
-        ]
-        if self.measured and any(
+        varied = [j for j in columns if j in self.measured or (self.known[j].round(1) != self.known[j]).any()]
+        busy = [running[j] for j in varied if len(np.unique(self.known[j])) > 3]
+        if any(
             (one & other).sum() <= 0.1 * min(one.sum(), other.sum()) for one, other in combinations(busy, 2)
         ):
             return True

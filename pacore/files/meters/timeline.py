@@ -220,8 +220,8 @@ def _without_repeats(axis: _Axis) -> _Axis:
         k = differs.any(axis=1).argmax()
         raise rows.error(
             repeats[k],
-            f"is also on line {rows.lines[firsts[k]]}, with another value; keep one. If the clocks went "
-            "back, give --timezone",
+            f"is also on line {rows.lines[firsts[k]]}, with another value; keep one. Remove "
+            "any daily rows among the intervals, and if the clocks went back, give --timezone",
         )
     keep = np.delete(np.arange(len(values)), repeats)
     return replace(

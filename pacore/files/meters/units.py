@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from pacore.arrays import Bools, Floats
 from pacore.errors import InputError, check_choice, listing
 from pacore.files.meters.layout import column
 from pacore.files.meters.reader import Cells
-from pacore.files.meters.vocabulary import terms, units_in
+from pacore.files.meters.vocabulary import abbreviated, terms, units_in
 from pacore.files.names import header_key, name_order
 from pacore.files.options import PRICE_UNITS, UNITS
 from pacore.files.tables.numbers import looks_like_number
@@ -30,11 +31,14 @@ _DIVISORS = {"Wh": 1e-3, "kWh": 1.0, "MWh": 1e3, "ct": 100.0, "ct/Wh": 0.1, "ct/
 _DOUBTFUL_PRICE = 5
 
 
-def _above(table: Table) -> Iterator[str]:
-    """Cells above the table that may give its unit. "Peak power (kW), 11" and "Name, W. Smith" do not."""
-    for previous, row in zip(((), *table.preamble), table.preamble, strict=False):
+def _around(table: Table) -> Iterator[str]:
+    """Cells around the table that may give its unit. "Peak power (kW), 11" and "Name, W. Smith" do not."""
+    for previous, row in zip(
+        ((), *table.preamble, *table.footnotes), (*table.preamble, *table.footnotes), strict=False
+    ):
         if not any(map(looks_like_number, row)):
             yield from (re.sub(r"(?i)(?<!in )(?<![\w(\[])w[. ]", "", cell) for cell in row)
+        yield from (cell for label, cell in pairwise(row) if cell in UNITS and not looks_like_number(label))
         yield from (cell for label, cell in zip(previous, row, strict=False) if header_key(label) in _LABELS)
 
 
@@ -69,7 +73,10 @@ def energy_units(cells: Cells) -> Units:
         units_in(table.header[j].replace(name, "", 1)) or units_in(table.units.get(j, ""))
         for name, j in zip(names, cells.columns, strict=True)
     ]
-    general = {unit for cell in _above(table) for unit in units_in(cell)}
+    mentioned = [units_in(table.header[j]) for j in cells.columns]
+    if all(own == mentioned[0] for own in mentioned):  # then it is no part of one member's name
+        headed = [own or mentioned[0] for own in headed]
+    general = {unit for cell in _around(table) for unit in units_in(cell)}
     j = _unit_column(cells, units_in)
     if layout.unit is not None:
         check_choice("The layout's unit", layout.unit, UNITS)
@@ -142,7 +149,7 @@ def refuse_unlabelled_power(cells: Cells) -> None:
 
 
 def _price_unit(text: str) -> set[str]:
-    per, cents = _PER.search(text), _CENTS.search(text)
+    per, cents = _PER.search(abbreviated(text)), _CENTS.search(text)
     unit = {"": "Wh", "k": "kWh", "m": "MWh"}[per[1].lower() if per else "k"]
     return {f"ct/{unit}".removesuffix("/kWh") if cents else unit} if per or cents else set()
 
@@ -152,7 +159,7 @@ def price_units(cells: Cells) -> Units:
     given = layout.unit or table.options.price_unit
     given = next((unit for unit in PRICE_UNITS if unit.lower() == (given or "").lower()), None)
     texts = _unit_column(cells, _price_unit)
-    general = [[] if texts is None else table.spellings(texts).to_list(), list(_above(table))]
+    general = [[] if texts is None else table.spellings(texts).to_list(), list(_around(table))]
     units, assumed = [], False
     for k, j in enumerate(cells.columns):
         sources = [] if layout.unit and given else [[table.header[j], table.units.get(j, "")], *general]

@@ -44,15 +44,15 @@ _ROLES = {"actual": ("pv",), "plant": ("pv",), "buy": ("buy", "load"), "sell": (
 OPPOSITES = {"load": "pv", "pv": "load", "buy": "sell", "sell": "buy"}
 _VALUES = vocabulary(
     "value values reading energy energie power messwert wert menge leistung valeur valor net restnetzbezug "
-    "eigendeckung wh kwh mwh kw mw"
+    "eigendeckung electricity electricite elektriciteit strom stroom wh kwh mwh kw mw"
 )
 _FILLERS = vocabulary(
-    "total gesamt in per pro active electricity electric grid interval mean average anteil de of w eur usd "
+    "total gesamt in per pro active electric grid interval mean average anteil de of w eur usd "
     "gbp chf ct cent cents"
 )
 _MEASURES = vocabulary(
-    "temp voltage spannung current frequency gas water wasser cost costs kosten duration price prices preis "
-    "strompreis prix precio prijs tariff tarif spot"
+    "temp voltage spannung current frequency gas gaz aardgas erdgas water wasser cost costs kosten duration "
+    "price prices preis strompreis prix precio prijs tariff tarif spot"
 )
 _MEASURE_STEMS = re.compile(
     "temperat|humidit|feuchtigk|irradia|einstrahl|reactive|reactiva|blindl|blinde|kvar"
@@ -64,8 +64,8 @@ _REMARKS = vocabulary(
 _REGISTERS = vocabulary("zaehlerstand zahlerstand register cumulative meterstand")
 # One meter's tariffs, phases and statistics.
 _PART = re.compile(
-    r"\b(?:[lt] ?[123]|ht|nt|hp|hc|phase|fase|\w*tarif\w*|(?:off)?peak"
-    r"|normaal|laag|dal|min|max|avg|ac|dc|mppt?\d?)\b"
+    r"\b(?:[lt] ?[123]|[hnv]t|hp|hc|phase|fase?|faz[ae]|vaihe|channel|[ck]anal|register|\w*tarif\w*"
+    r"|(?:off)?peak|normaal|laag|dal|min|max|avg|ac|dc|mppt?)\d?\b"
 )
 # An OBIS code such as 1.8.0 starts with 1 for import, 2 for export, and more for reactive energy.
 OBIS = re.compile(r"(?<![\d.])([1-8])\.(?:[5-9]|29)\.\d(?![\d.])")
@@ -85,8 +85,9 @@ _ANOTHER_UNIT = re.compile(
 _CANONICAL = {unit.lower(): unit for unit in UNITS}
 
 
-def _abbreviated(text: str) -> str:
-    """With "K Wh" and "kilowatt-hours" as kWh, and kWh/h as kW."""
+def abbreviated(text: str) -> str:
+    """With "K Wh" and "kilowatt-hours" as kWh, kWh/h as kW, and "energyWh" as two words."""
+    text = re.sub(r"(?<=[a-z]{2})(?<!k)(?=(?:[kKM]W[hH]?|Wh)$)", " ", text)
     text = re.sub(r"(?i)(?:(k)ilo|(m)ega|\b)watts?(?:[ -]?(h)ours?)?\b", r"\1\2W\3", text)
     return re.sub(r"(?i)(?<![^\W_])([km])[ _](?=wh?(?![^\W_]))|(?<=w)h/h\b", r"\1", text)
 
@@ -94,7 +95,7 @@ def _abbreviated(text: str) -> str:
 @lru_cache(1 << 14)
 def split_unit(title: str) -> tuple[str, str | None]:
     """A member's name and unit, such as "home 1" and "kWh" for "home 1 (kWh)"."""
-    if (match := _UNIT.search(short := _abbreviated(title))) is None:
+    if (match := _UNIT.search(short := abbreviated(title))) is None:
         return title, None
     rest = short[: match.start()] + short[match.end() :]
     return rest.strip(), _CANONICAL[match[match.lastindex or 0].lower()]
@@ -104,13 +105,13 @@ def units_in(text: str) -> set[str]:
     """The units that a text mentions, where it is no member's name."""
     if (unit := split_unit(text)[1]) is not None:
         return {unit}
-    return {_CANONICAL[unit.lower()] for unit in _MENTION.findall(_abbreviated(text))}
+    return {_CANONICAL[unit.lower()] for unit in _MENTION.findall(abbreviated(text))}
 
 
 @lru_cache(1 << 14)  # each name is asked several questions in a row
 def terms(title: str) -> frozenset[str]:
     """A name's words, also where it is written like StartTime, without codes and steps such as 15 min."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", _abbreviated(OBIS.sub("", title)))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", abbreviated(OBIS.sub("", title)))
     return frozenset(words(re.sub(r"\d+ ?min\w*", "", spaced)))
 
 
@@ -164,7 +165,9 @@ def is_other_unit(title: str) -> bool:
 
 def is_measure(title: str) -> bool:
     """True of "Total cost" and "Buitentemperatuur", but not of "Cost centre"."""
-    return _only(title, _MEASURES, _FILLERS | _QUANTITIES) or bool(_MEASURE_STEMS.search(title.lower()))
+    return _only(re.sub(r"\(.{1,3}\)", "", title), _MEASURES, _FILLERS | _QUANTITIES) or bool(
+        _MEASURE_STEMS.search(title.lower())
+    )
 
 
 def is_remark(title: str) -> bool:

@@ -41,7 +41,8 @@ def assemble(
         path, tuple(header[j] for j in used), [cells[j] for j in used], lines, options, outline.preamble
     )
     if used and len(table) and not (rows := _data_rows(table, outline.notes)).all():
-        table = table.take(rows)
+        closing = table.strings(0).slice(len(rows) - int(rows[::-1].argmax())).drop_nulls()
+        table = replace(table.take(rows), footnotes=tuple((note,) for note in closing))
     if not used or not len(table):
         raise InputError(f"{path} has no rows of data; give a table with a header and at least one row.")
     if (

@@ -54,9 +54,9 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Codes]:
     used = np.zeros(len(texts), dtype=bool)
     for rows in pieces(len(codes)):
         used[codes[rows].astype(np.intp)] = True
-    return (
-        (texts, codes) if used.all() else (texts.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
-    )
+    if used.all():
+        return texts, codes
+    return texts.filter(used), (np.cumsum(used) - 1).astype(np.int32)[codes]
 
 
 def pieces(count: int) -> Iterator[slice]:

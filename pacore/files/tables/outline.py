@@ -67,7 +67,8 @@ def find_outline(rows: Sequence[Row], sought: Sought) -> Outline:
     for i, row in enumerate(rows[body : body + 3], body):
         if {"number", "time"} & set(map(kind, row[:_SAMPLE_COLUMNS])):
             break
-        if _is_units(row):
+        cells = [cell for cell in row[1:] if cell and not OTHER_UNIT.fullmatch(cell)]
+        if _is_units(row) or (cells and all(map(_UNIT_LIKE.fullmatch, cells)) and row != rows[head]):
             units, body = row, i + 1
     return Outline(tuple(map(tuple, rows[:head])), tuple(rows[head]), body, tuple(units), sought.notes)
 

@@ -43,6 +43,7 @@ class Table:
     usual_mark: str | None = None  # the decimal mark of this kind of file
     spelling: Callable[[int], pl.Series] | None = None  # a typed column as written, by line
     origins: tuple[int, ...] = ()  # each column's position in the file
+    footnotes: tuple[tuple[str, ...], ...] = ()
     units: Mapping[int, str] = field(default_factory=dict)  # by column, from a row below the header
     epoch: int = 1900  # the year from which a spreadsheet counts its days
     _known: dict[object, Any] = field(default_factory=dict, init=False, repr=False)  # parsed columns

@@ -137,6 +137,7 @@ def settle(
     """Bill meter data by a saved rule. Its terms, flat prices and reading options apply unless given."""
     from pacore.energy import EnergyCertificate, settle
     from pacore.energy.market import Reader, market_of
+    from pacore.energy.settlement.agreement import metered
 
     saved = EnergyCertificate.load(certificate)
     setting, given = saved.market, inputs.for_certificate(saved, certificate)
@@ -147,7 +148,8 @@ def settle(
     options = setting.reading_with(reading)
     terms = stated.over(setting.terms, options)
     partial_pv = partial_pv or setting.partial_pv
-    market = market_of(setting.kind, given, Reader(options), setting.period, partial_pv, terms, members)
+    reader = Reader(options, known=metered(saved))
+    market = market_of(setting.kind, given, reader, setting.period, partial_pv, terms, members)
     result = settle(saved, market, first=first, last=last, true_up=true_up, max_gain=max_gain, fee=terms.fee)
     summary = out if out is not None and open_descriptor(out) is None else None
     result.write(bills=bills, energy=energy, statements=statements, payments=payments, summary=summary)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +37,7 @@ class Reader:
     options: ReadOptions
     times: ArrayLike | None = None
     members: tuple[str, ...] | None = None
+    known: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by role: members even if left blank
 
     def meters(self, given: Meters, role: str, only: Sequence[str] | None = None) -> Readings:
         """`only` names the members to read, whatever else a file holds."""

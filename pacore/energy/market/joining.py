@@ -98,7 +98,7 @@ def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed
     meters = {first: _meters(reader, given[first], first, only_listed)}
     members = meters[first].members
     if second in given:
-        meters[second] = _meters(reader, given[second], second, only_listed)
+        meters[second] = _meters(reader, given[second], second, only_listed, origin.partial_pv)
         columns = _places(meters[second], meters[first], second, origin.partial_pv)
     data = {role: content_hash(each, named=True) for role, each in meters.items()}
     files: dict[str, Readings | float] = dict(meters)
@@ -147,8 +147,9 @@ def _dated(origin: Origin, given: Mapping[str, Any], reader: Reader, only_listed
     )
 
 
-def _meters(reader: Reader, given: Any, role: str, only_listed: bool) -> Readings:
-    if only_listed:
+def _meters(reader: Reader, given: Any, role: str, only_listed: bool, partial: bool = False) -> Readings:
+    """If the file is `partial`, an empty column means no panels, unless she is known to have some."""
+    if only_listed and reader.members is not None:
         return reader.meters(given, role, reader.members)
     try:
         found = reader.meters(given, role)
@@ -156,9 +157,14 @@ def _meters(reader: Reader, given: Any, role: str, only_listed: bool) -> Reading
         if reader.members is None or "--members" not in str(error):
             raise
         return reader.meters(given, role, reader.members)  # the table settles which columns are members
-    listed = set(map(name_key, reader.members or ()))
-    if any(name_key(title) in listed for file in found.provenance for title in file.layout.left_out):
-        return reader.meters(given, role, (*found.members, *(reader.members or ())))
+    left_out = {
+        name_key(title): why for file in found.provenance for title, why in file.layout.left_out.items()
+    }
+    listed = [
+        name for name in reader.members or () if not (partial and left_out.get(name_key(name)) == "empty")
+    ]
+    if wanted := [name for name in (*listed, *reader.known.get(role, ())) if name_key(name) in left_out]:
+        return reader.meters(given, role, (*found.members, *wanted))
     return found
 
 

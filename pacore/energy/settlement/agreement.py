@@ -1,16 +1,17 @@
 """A market on the terms that a certificate was issued for, and what has changed since."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from pacore.energy.certificate import EnergyCertificate
-from pacore.energy.market import PRICES, Market, Member, Origin, Terms
+from pacore.energy.market import METERS, PRICES, Market, Member, Origin, Terms
 from pacore.energy.settlement.span import Span
 from pacore.energy.tariffs import Adjusted, GivenShares, Rule
 from pacore.errors import InputError, argument, listing
-from pacore.files import duration, matching_key
+from pacore.files import duration, matching_key, name_key
 
 _AGREED = ("price", "producer_price", "allocation")  # the rule means nothing under others
 _OWN = ("buy", "sell", "key", "owns", "battery")
@@ -43,6 +44,7 @@ def as_agreed(market: Market, certificate: EnergyCertificate, fee: float | None 
     if terms != given.terms:
         market = replace(market, origin=replace(given, terms=terms))
     _check_table(saved.terms, market)
+    _check_generation(certificate, market)
     key = matching_key(certificate.agents)
     present, certified = set(map(key, market.members)), set(map(key, certificate.agents))
     stayed = [name for name in certificate.agents if key(name) in present]
@@ -52,6 +54,29 @@ def as_agreed(market: Market, certificate: EnergyCertificate, fee: float | None 
             f"({listing(market.members, 3)}) differ in every name; give this community's files."
         )
     return market.only([*stayed, *(name for name in market.members if key(name) not in certified)])
+
+
+def metered(certificate: EnergyCertificate) -> dict[str, Sequence[str]]:
+    """Who had readings in each meter file when the rule was saved, as far as that is known."""
+    saved, read = certificate.market, certificate.read or {}
+    return {
+        role: read.get(role, {}).get("members", ())
+        if role == "pv" and saved.partial_pv
+        else certificate.agents
+        for role in METERS[saved.kind]
+        if role in saved.data
+    }
+
+
+def _check_generation(certificate: EnergyCertificate, market: Market) -> None:
+    """Where members may be absent from the PV file, a forgotten export would bill a producer as a buyer."""
+    if "pv" in market.read:
+        lacking = set(map(name_key, market.members)) - set(map(name_key, market.read["pv"]["members"]))
+        if lost := [name for name in metered(certificate).get("pv", ()) if name_key(name) in lacking]:
+            raise InputError(
+                f"The rule was saved with generation for {listing(lost)}, and the PV file has none. Add the "
+                "readings, or zeros if the panels are gone."
+            )
 
 
 def check_agreed(saved: Terms, stated: dict[str, object]) -> None:

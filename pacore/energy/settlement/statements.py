@@ -107,10 +107,11 @@ class _Ledger:
             for prices, kwh in ((every.buy, received), (every.sell, delivered))
         )
         self.bonus = every.bonus @ received
-        # Beyond the kWh that she shares, only a battery changes what she pays outside.
         traded = sum(each.sign * each.money for each in (*self.bought, *self.sold))
         saved = bills.priced_by.payoffs(sharing, sharing.whole)[0]
         self.battery = saved - (self.would_pay - self.would_get + self.bonus - traded)
+        if not self.market.has_batteries:  # her part of the plant sells at the common price, not at her own
+            self.would_get, self.battery = self.would_get - self.battery, np.zeros(len(saved))
 
     def of_member(self, i: int) -> dict[str, object]:
         bills, (received, delivered) = self.bills, (each[:, i] for each in self.over_time)
@@ -189,7 +190,7 @@ class _Ledger:
             self.words.would_pay: self.would_pay[i],
             self.words.would_get: -self.would_get[i],
             "Inside, you earn a bonus on shared energy, apart from this bill": self.bonus[i],
-            "Inside, batteries change what you pay your supplier": self.battery[i],
+            "Inside, batteries change your dealings with the grid": self.battery[i],
         }
         parts = {title: each for title, each in parts.items() if abs(each) > 1e-6} or {
             self.words.would_pay: 0.0
@@ -226,7 +227,7 @@ class _Ledger:
             yield "The true-up corrects the prices of this whole time, so that staying together pays."
         if member.owns:
             yield f"Your energy includes that of your {100 * member.owns:.4g}% of the community's assets."
-        if self.market.terms.battery or member.battery:
+        if self.market.has_batteries:
             yield "Batteries are billed as if they had been run with perfect foresight."
 
 

@@ -72,7 +72,7 @@ def _notices(s: Settlement) -> Iterator[str]:
         yield f"The plant has no reading in {counted(dark, 'interval')}, and supplies nothing in that time."
     if losing := list(compress(s.members, s.bills.saving < 0)):
         yield f"Better off outside in this time: {listing(losing)}."
-    if s.market.terms.battery or any(member.battery for member in s.market.roster):
+    if s.market.has_batteries:
         yield "Batteries are billed as if they had been run with perfect foresight, not as they were metered."
 
 

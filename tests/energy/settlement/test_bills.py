@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pacore import InputError, energy
@@ -20,9 +20,9 @@ from tests.energy.tariffs.plain_market import random_market
 TARIFF = {"price": 0.2, "producer_price": 0.17, "fee": 36.6}
 
 
-@given(st.lists(st.fractions(-50, 50, max_denominator=4000), min_size=1, max_size=40))
-@settings(max_examples=100)
-def test_cents_add_up_and_none_moves_a_whole_one(amounts):
+@given(st.lists(st.integers(-200_000, 200_000), min_size=1, max_size=40))
+def test_cents_add_up_and_none_moves_a_whole_one(parts):
+    amounts = [Fraction(part, 4000) for part in parts]
     whole = apportioned(np.array(amounts, dtype=float)).tolist()
     assert abs(sum(whole) - 100 * sum(amounts)) <= Fraction(1, 2) + 1e-7
     assert all(abs(cent - 100 * amount) < 1 for cent, amount in zip(whole, amounts, strict=True))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -203,3 +204,50 @@ def test_the_command_bills_with_the_saved_terms_and_a_newer_table(cli, tmp_path,
         run = cli(*settle, *wrong)
         assert run.status == 2 and message in run.err
     assert everything(tmp_path) == before
+
+
+def test_a_meter_that_was_silent_all_month_is_still_a_member(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = energy.synthetic_community(4, 10, seed=3, start="2023-05-01")
+    load, pv = (pl.read_csv(path) for path in list(data.write(tmp_path).values())[:2])
+    silent, consumer = (pl.lit(None).alias(name) for name in data.members[:2])
+    assert data.pv[:, 0].any() and not data.pv[:, 1].any()
+    pv.with_columns(consumer).write_csv("pv.csv")
+    terms = "--buy", 0.3, "--sell", 0.07, "--fee", 36.5, "--partial-pv"
+    assert cli("community", "--load", "load.csv", "--pv", "pv.csv", *terms, "--out", "rule.json").status == 0
+
+    load.with_columns(silent).write_csv("silent-load.csv")
+    pv.with_columns(silent, consumer).write_csv("silent-pv.csv")
+    for used, made in (("silent-load.csv", "pv.csv"), ("load.csv", "silent-pv.csv")):
+        bills = cli("settle", "rule.json", "--load", used, "--pv", made, "--json").json["bills"]
+        assert [each["missing"] for each in bills.values()] == [240, 0, 0, 0]
+        assert bills[data.members[0]]["due"] == 1
+    Path("members.csv").write_text(f"member,left\n{data.members[1]},2023-05-09\n")
+    run = cli("settle", "rule.json", "--load", "load.csv", "--pv", "pv.csv", "--members", "members.csv")
+    assert run.status == 0 and "missing" not in run.out
+    pv.drop(data.members[:2]).write_csv("pv.csv")
+    assert "PV file has none" in cli("settle", "rule.json", "--load", "load.csv", "--pv", "pv.csv").err
+
+
+@pytest.mark.parametrize("owners", [{}, {"Ann": 0.4, "Dee": 0.6}])
+@pytest.mark.parametrize("rule", ["adjusted", "equal"])
+def test_money_balances_with_batteries_a_plant_a_margin_and_a_bonus(rule, owners, tmp_path):
+    load, pv, times = readings("2024-01-01", 3)
+    members = {name: {"owns": owners.get(name)} for name in NAMES} | {"community": {"battery_kwh": 6}}
+    members["Bob"] |= {"battery_kwh": 8}
+    terms = {"price": 0.2, "producer_price": 0.17, "fee": 36.6, "bonus": 0.02, "plant": pv[:, 0] / 3}
+    market = energy.community(load, pv, 0.3, 0.1, times=times, members=members, **terms)
+    certificate = energy.certify(market, rule=rule)
+    settled = energy.settle(certificate, market, true_up=True)
+    bills, sharing = settled.bills, settled.market.sharing
+    assert bills.due.sum() == sum(bills.kept.values()) and bills.kept["fees"] == 120
+    assert bills.kept["margin"] == round(3 * sharing.shared.sum())
+    if owners:  # the community has nothing of its own, so the members get all of the saving
+        assert bills.kept["assets"] == 0 and bills.received.sum() == bills.delivered.sum()
+        assert bills.saving.sum() + 120 == round(100 * sharing.saving.sum())
+    halves = (energy.settle(certificate, market, **end) for end in ({"last": times[0]}, {"first": times[4]}))
+    assert np.abs(sum(half.bills.due for half in halves) - (bills.due - bills.change)).max() <= 2
+    settled.write(statements=tmp_path)
+    for i, name in enumerate(NAMES):
+        page = page_of(tmp_path / f"{name}.html")
+        assert sum(amounts(page, "comparison")[:-1]) == bills.saving[i] and "perfect foresight" in page.text

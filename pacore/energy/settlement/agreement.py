@@ -128,8 +128,9 @@ def check_shares(rule: Rule, span: Span) -> None:
     ]:
         raise InputError(
             f"The members of the certificate and of the data differ in {listing(new)}, and the saved rule "
-            "pays fixed shares, which a new member lacks. Correct the name if it is misspelt. Otherwise "
-            "certify again: with the new members, or with a rule that sets prices, such as --rule adjusted."
+            "pays fixed shares to its own members only. Correct the name if it is misspelt, or bill other "
+            "dates. Otherwise certify again: with the new members, or with a rule that sets prices, such as "
+            "--rule adjusted."
         )
     if absent := unaccounted(tuple(rule.shares), span):
         raise InputError(

@@ -25,8 +25,7 @@ class Flows:
     @classmethod
     def of(cls, pool: Pool, received: Floats, delivered: Floats, clearing: Floats | None = None) -> Self:
         worth, cost = _mean(pool.worth, received), _mean(pool.cost, delivered)
-        net, gross = pool.positions.sum(axis=1), np.abs(pool.positions).sum(axis=1)
-        scarcity = np.where(np.abs(net) <= BALANCED * gross, 0.5, net > 0)
+        scarcity = scarcity_of(pool)
         marginal = scarcity * worth + (1 - scarcity) * cost if clearing is None else clearing
         return cls(received, delivered, worth, cost, scarcity, marginal)
 
@@ -37,6 +36,11 @@ class Flows:
     @property
     def saving(self) -> Floats:
         return np.asarray((self.worth - self.cost) * self.received.sum(axis=1))
+
+
+def scarcity_of(pool: Pool) -> Floats:
+    net, gross = pool.positions.sum(axis=1), np.abs(pool.positions).sum(axis=1)
+    return np.where(np.abs(net) <= BALANCED * gross, 0.5, net > 0)
 
 
 def pro_rata(pool: Pool) -> Flows:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from pacore.arrays import Floats
-from pacore.energy.tariffs.allocation import merit, pro_rata
+from pacore.energy.tariffs.allocation import merit, scarcity_of
 from pacore.energy.tariffs.groups import ROUNDING, Found, Known, Search
 from pacore.energy.tariffs.pool import Pool
 from pacore.energy.tariffs.values import Layers, ProRata
@@ -60,6 +60,7 @@ class Bracketing(Search):
         # Each member is measured by the curvature that she meets, so that large ones do not slow the climb.
         sizes = np.sqrt(np.einsum("ri,ri,r->i", layers.net, layers.net, 1 / self._norms))
         self._sizes = np.maximum(sizes, 1e-3 * sizes.max() or 1.0)
+        self._large = self._sizes**2 > _LARGE * (self._sizes**2).sum()
 
     def _largest(self, payoffs: Floats, limit: float | None, rough: bool) -> Found:
         count, noise = len(payoffs), ROUNDING * np.abs(payoffs).sum()
@@ -77,16 +78,21 @@ class Bracketing(Search):
 
         low, high = np.zeros(count), np.ones(count)
         root = _Branch(-self._bound(payoffs, low, high), low, high, np.full(count, 0.5))
-        if root.bound > max(noise, limit or 0.0):
-            if not (rough and isinstance(self._values, ProRata)):
-                root = self._solved(payoffs, root, _WIDTHS[:2] if rough else _WIDTHS, settled)
-            self._improve(payoffs, root.parts)
-        branches = [root]
-        for _ in range(0 if rough else max(_WORK // max(self._layers.net.size, 100_000) // 2, 3)):
+        if root.bound <= max(noise, limit or 0.0):
+            return replace(self._real.best(payoffs), upper=root.bound)
+        if rough:  # a good group mostly holds the large members
+            guess = _Branch(root.priority, 1.0 * self._large, high, np.maximum(root.parts, self._large))
+            if not isinstance(self._values, ProRata):
+                guess = self._solved(payoffs, guess, _WIDTHS[:2], settled)
+            self._improve(payoffs, guess.parts)
+            return replace(self._real.best(payoffs), upper=self._bound(payoffs, low, high))
+        branches = [self._solved(payoffs, root, _WIDTHS, settled)]
+        self._improve(payoffs, branches[0].parts)
+        for _ in range(max(_WORK // max(self._layers.net.size, 100_000) // 2, 3)):
             worst = branches[0]
             harm = worst.parts * (1 - worst.parts) * self._sizes**2  # of letting each member be split
             member = int(harm.argmax())
-            dominates = self._sizes[member] ** 2 > _LARGE * (self._sizes**2).sum()
+            dominates = self._large[member]
             if (
                 settled(worst.bound)
                 or not harm[member]
@@ -195,7 +201,10 @@ def _clearing_claims(pool: Pool) -> Floats:
     """What each member would earn at the clearing prices. No group is worth more than its members' claims."""
     claims = np.zeros(pool.positions.shape[1])
     for chunk in pool.chunks():
-        price = (pro_rata if pool.equal_prices else merit)(chunk).marginal[:, None]
+        if pool.equal_prices:
+            price = chunk.cost + scarcity_of(chunk)[:, None] * (chunk.worth - chunk.cost)
+        else:
+            price = merit(chunk).marginal[:, None]
         claims += np.einsum("tm,tm->m", np.maximum(chunk.worth - price, 0.0), chunk.demand)
         claims += np.einsum("tm,tm->m", np.maximum(price - chunk.cost, 0.0), chunk.supply)
     return pool.by_member(claims)
@@ -209,6 +218,6 @@ def _weights(level: Floats, widths: Floats) -> Floats:
 def _descend(
     loss: Callable[[Floats], tuple[float, Floats]], start: Floats, low: Floats, high: Floats
 ) -> Floats:
-    options = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "ftol": 1e-9, "gtol": 0.0}
+    options = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "maxcor": 5, "ftol": 1e-9, "gtol": 0.0}
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(low, high), options=options)
     return np.asarray(np.clip(found.x, low, high))

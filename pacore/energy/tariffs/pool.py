@@ -79,7 +79,7 @@ class Pool:
         """The pool in the market's intervals from `start` to before `stop`."""
         return self.take(slice(*np.searchsorted(self.rows, [start, stop])))
 
-    def chunks(self, cells: int = 1 << 19) -> list[Self]:
+    def chunks(self, cells: int = 1 << 17) -> list[Self]:
         """Runs of rows that are small enough to make temporary tables of."""
         size = max(cells // self.positions.shape[1], 1)
         return [self.take(slice(start, start + size)) for start in range(0, max(len(self), 1), size)]

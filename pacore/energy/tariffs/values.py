@@ -55,7 +55,8 @@ class Layers:
             wanted = pool.by_member(demand * np.clip(pool.worth - low, 0, high - low))
             offered = pool.by_member(supply * np.clip(high - pool.cost, 0, high - low))
             trading = wanted.any(axis=1) & offered.any(axis=1)
-            wanted, offered = wanted[trading], offered[trading]
+            if not trading.all():
+                wanted, offered = wanted[trading], offered[trading]
             rows.append(pool.rows[trading])
             nets.append(wanted - offered)
             owns.append(np.minimum(wanted, offered) if len(pool.owners) else wanted[:0])

@@ -163,8 +163,11 @@ class Appraisal:
         return self.market.calendar.first, gains
 
     def _part(self, place: int) -> Part:
-        clock, (start, stop) = self.market.intervals.clock, self.cuts[place : place + 2]
-        first, last = (None, None) if clock is None else (_day(clock[start]), _day(clock[stop - 1]))
+        every = self.market.intervals.take(slice(*self.cuts[place : place + 2]))
+        first = last = None
+        if every.clock is not None:
+            meeting = every.taking_part.sum(axis=1) + (every.plant is not None) > 1
+            first, last = map(_day, (every.clock[meeting] if meeting.any() else every.clock)[[0, -1]])
         return Part(self._labels[place], first, last, float(self.savings[place]))
 
     @property

@@ -8,7 +8,7 @@ class Part:
     """A calendar year, quarter or month of the data, or all of it."""
 
     label: str  # "all", "2024", "2024-Q1" or "2024-03"
-    first: str | None  # its first and last day with data; None if the data have no dates
+    first: str | None  # its first and last day with readings to share; None without dates
     last: str | None
     saving: float
 

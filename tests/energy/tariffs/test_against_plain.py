@@ -158,3 +158,10 @@ def test_fitted_shares_keep_every_group_within_their_tolerance(kind, search):
     ]
     assert max(gains) <= certificate.tolerance
     assert search != "enumeration" or max(gains) == pytest.approx(certificate.tolerance)
+
+
+def test_the_horizon_starts_when_two_members_have_readings():
+    load, times = np.ones((8, 2)), np.datetime64("2023-01-01T00") + 12 * np.arange(8)
+    load[:2, 0] = np.nan
+    (part,) = Appraisal(pacore.energy.community(load, None, 0.3, 0.1, times=times)).horizon([]).parts
+    assert (part.first, part.last) == ("2023-01-02", "2023-01-04")

@@ -193,7 +193,7 @@ def _values_at(readings: Readings, starts: Times) -> Floats:
     if np.array_equal(readings.starts, starts):
         return readings.values
     rows = np.searchsorted(readings.starts, starts).clip(max=len(readings.starts) - 1)
-    values = readings.values[rows]
+    values: Floats = readings.values[rows]
     values[readings.starts[rows] != starts] = np.nan
     return values
 
@@ -201,7 +201,7 @@ def _values_at(readings: Readings, starts: Times) -> Floats:
 def _offsets_near(starts: Times, clock: Times, instants: Times) -> NDArray[np.timedelta64]:
     """How far the wall clock is ahead at these instants, going by the next reading or else the last."""
     rows = np.searchsorted(starts, instants).clip(max=len(starts) - 1)
-    return clock[rows] - starts[rows]
+    return np.asarray(clock[rows] - starts[rows])
 
 
 def _calendar(

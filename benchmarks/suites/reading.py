@@ -89,9 +89,27 @@ def _compare(path: Path, family: str, size: int) -> Iterator[Comparison]:
         yield Comparison(f"{job}, in a new process", "polars.read_csv", ours, theirs, target)
 
 
+def _folder_of_exports(folder: Path, members: int) -> Comparison:
+    """A year of quarter hours for each member, with day-first dates and decimal commas."""
+    folder.mkdir()
+    values = np.random.default_rng(members).gamma(2, 0.1, (35_040, members)).round(3)
+    stamps = _stamps(len(values)).str.to_datetime().dt.to_string("%d.%m.%Y %H:%M")
+    for i, own in enumerate(values.T):
+        frame = pl.DataFrame({"Zeit": stamps, "Verbrauch (kWh)": own, "Status": "gemessen"})
+        frame.write_csv(folder / f"home{i:03}.csv", separator=";", decimal_comma=True)
+    dialect = {"separator": ";", "decimal_comma": True, "try_parse_dates": True}
+    theirs, _ = timed(lambda: [len(pl.read_csv(path, **dialect)) for path in folder.iterdir()])
+    ours, found = timed(lambda: files.read_meters(folder, role="load").values)
+    agree(np.array_equal(found, values), "a folder of exports")
+    return Comparison(
+        f"Read a folder of {members} exports, a year at 15 minutes", "polars.read_csv", ours, theirs, None
+    )
+
+
 def run(quick: bool) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         yield from _compare(path, next(iter(_FAMILIES)), 5_000_000)
         for family in list(_FAMILIES)[quick:]:
             yield from _compare(path, family, 5_000_000 if quick else 200_000_000)
+        yield _folder_of_exports(Path(folder) / "exports", 5 if quick else 100)

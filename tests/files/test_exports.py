@@ -85,28 +85,26 @@ CAUSES_IN_PLACE_OF_READINGS = {
 }
 
 
-def test_layouts_of_public_exports(shared, subtests):
+@pytest.mark.usefixtures("either_size")
+def test_layouts_of_public_exports(shared):
     folder = shared / "data" / "cases"
     for case in json.loads((folder / "expected.json").read_text("utf-8")):
-        with subtests.test(case["file"]):
-            read = partial(
-                getattr(files, case["call"]), folder / case["file"], ReadOptions(**case["options"])
+        read = partial(getattr(files, case["call"]), folder / case["file"], ReadOptions(**case["options"]))
+        if case["file"] in CAUSES_IN_PLACE_OF_READINGS:
+            with pytest.raises(InputError, match=re.escape(case["or_refuse_naming"])):
+                read(case["role"])
+            continue
+        found, expected = read(case["role"]), case["expect"]
+        assert (found.seconds, len(found.values), str(found.clock[0])) == (
+            expected["interval_seconds"],
+            expected["intervals"],
+            expected["first_start"],
+        )
+        if "members" in expected:
+            assert (
+                list(found.members) == expected["members"]
+                or len(found.members) == len(expected["members"]) == 1
             )
-            if case["file"] in CAUSES_IN_PLACE_OF_READINGS:
-                with pytest.raises(InputError, match=re.escape(case["or_refuse_naming"])):
-                    read(case["role"])
-                continue
-            found, expected = read(case["role"]), case["expect"]
-            assert (found.seconds, len(found.values), str(found.clock[0])) == (
-                expected["interval_seconds"],
-                expected["intervals"],
-                expected["first_start"],
-            )
-            if "members" in expected:
-                assert (
-                    list(found.members) == expected["members"]
-                    or len(found.members) == len(expected["members"]) == 1
-                )
-                assert found.values.sum() == pytest.approx(expected["total_kwh"], abs=1e-6)
-            else:
-                np.testing.assert_allclose(found.values[:, 0], expected["prices_per_kwh"], rtol=1e-12)
+            assert found.values.sum() == pytest.approx(expected["total_kwh"], abs=1e-6)
+        else:
+            np.testing.assert_allclose(found.values[:, 0], expected["prices_per_kwh"], rtol=1e-12)

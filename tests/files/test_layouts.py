@@ -56,6 +56,7 @@ GREEN_BUTTON = "\n".join(
 EXPORTS = {"Al": NEM12, "Bo": AUSGRID, "Cy": GREEN_BUTTON}
 
 
+@pytest.mark.usefixtures("either_size")
 def test_a_folder_of_different_operators_serves_as_load_and_pv(write):
     for name, text in EXPORTS.items():
         folder = write(text, f"all/{name}.csv").parent

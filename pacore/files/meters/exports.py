@@ -21,6 +21,7 @@ from pacore.files.meters.units import energy_units, refuse_unlabelled_power
 from pacore.files.meters.vocabulary import MEMBERS
 from pacore.files.names import header_key, name_key, name_order
 from pacore.files.options import DEFAULTS, ReadOptions
+from pacore.files.tables.numbers import looks_like_number
 from pacore.files.tables.source import files_in
 from pacore.files.tables.stamps import HOUR
 from pacore.progress import track
@@ -126,5 +127,5 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Readings:
 def _names_its_member(layout: Layout, name: str, request: Request) -> bool:
     """A lone meter goes by its file's name, and not by its number."""
     key = header_key(str(layout.member))
-    named = bool(layout.members) or key == "member" or (key in MEMBERS and not name.isdigit())
+    named = bool(layout.members) or key == "member" or (key in MEMBERS and not looks_like_number(name))
     return not request.alone and (name in (request.members or ()) or named)

@@ -12,7 +12,7 @@ from pacore.files.meters.readings import check_grid
 from pacore.files.meters.timeline import Rows
 from pacore.files.meters.timing import Timing, read_timing
 from pacore.files.meters.vocabulary import is_remark
-from pacore.files.names import name_key, name_order
+from pacore.files.names import header_key, name_key, name_order
 from pacore.files.tables.codes import Lookup, pieces, renumber, spread
 from pacore.files.tables.stamps import DAY, HOUR
 from pacore.files.tables.table import Table
@@ -90,7 +90,8 @@ def by_time(cells: Cells, sizes: Floats) -> tuple[Rows, tuple[str, ...] | None]:
     names, shape, terms = tuple(name_order(layout.members)) or None, [1, 1], []
     if layout.sum_over is not None:
         parts, part = table.label_lookup(column(table, layout.sum_over))
-        shape[1], terms = len(parts), [part]
+        keys, merged = np.unique(list(map(header_key, parts)), return_inverse=True)  # as `where` matches them
+        shape[1], terms = len(keys), [Lookup(merged[part.numbers], part.codes)]
     if layout.member is not None:
         names, member = table.label_lookup(column(table, layout.member))
         shape[0], terms = len(names), [*terms, Lookup(member.numbers * shape[1], member.codes)]

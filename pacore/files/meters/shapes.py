@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -37,10 +38,11 @@ def open_export(path: Path, options: ReadOptions, request: Request) -> tuple[Tab
         return 0 if _is_nem12(rows) else None
 
     table = read_table(path, options, Sought(vocabulary.KNOWN, locate, notes=True))
-    if not table.has_header and _is_nem12([_row(table, i) for i in range(min(len(table), 3))]):
+    if not table.has_header and _is_nem12([_row(table, i) for i in range(min(len(table), 20))]):
         table = _from_nem12(table)
     if not table.has_header:
-        raise InputError(f"{path} has no header; add one, such as timestamp,value or timestamp,A,B.")
+        lacks = "no header" if len(table) > 1 else "only one row"
+        raise InputError(f"{path} has {lacks}; give a header such as timestamp,A,B, and readings below it.")
     if own is not None and not chosen and _own_header(own, [table.header], request) != -1:
         chosen.append(own)  # the header is not in the rows of a Parquet or NEM12 file
     if own is not None and not (chosen or own.header or request.prices or request.alone):
@@ -58,7 +60,7 @@ def open_export(path: Path, options: ReadOptions, request: Request) -> tuple[Tab
         refuse_two_tables(table, dates)
         table = _without_notes(table, dates[0], layout)
     if across := _times_across(table, layout, request):
-        table = _stacked(table, across)
+        table = _stacked(table, across, layout)
         layout = replace(layout, across=True, values=layout.values or (len(table.header),))
     return table, layout
 
@@ -92,8 +94,7 @@ def _profile(table: Table, role: str | None) -> Layout:
 
 
 def _is_nem12(rows: Sequence[Row]) -> bool:
-    records = [row[0] for row in rows[:3]]
-    return records == ["100", "200", "300"] or (records[:2] == ["200", "300"] and len(rows[1]) > 24)
+    return any((row[0], after[0]) == ("200", "300") and len(after) > 24 for row, after in pairwise(rows[:20]))
 
 
 def _from_nem12(table: Table) -> Table:
@@ -196,7 +197,8 @@ def _block_labels(table: Table, other: Bools, timeless: Bools) -> list[str]:
         rows: list[Row] = [_row(table, i) for i in range(first, stop)]
         rows = [row for row in rows if not vocabulary.terms(" ".join(row)) & TOTALS]
         numbers = any(looks_like_number(cell) for row in rows for cell in row)
-        if first and numbers and (timeless[first:stop].all() or stop - first == 1):
+        blank = timeless[first:stop].all()
+        if numbers and (first > 0 if blank else stop - first == 1):  # a blank first row may hold totals
             raise InputError(f"{table.place(first)} has readings but no time; give it one, or remove it.")
         header = bool(rows) and all(
             kind(cell) == "text" for cell, name in zip(rows[-1], table.header, strict=True) if name
@@ -266,11 +268,14 @@ def _times_across(table: Table, layout: Layout, request: Request) -> dict[int, t
     return {j: (match[2], match[3].strip()) for j, match in numbered.items()}
 
 
-def _stacked(table: Table, across: dict[int, tuple[str, str]]) -> Table:
+def _stacked(table: Table, across: dict[int, tuple[str, str]], layout: Layout) -> Table:
     """One row per cell, under the names time or period, and value."""
     times, rests = (list(part) for part in zip(*across.values(), strict=True))
-    if not re.match(r"0?0:00", times[0]):  # a day's last interval ends at midnight
-        times = [re.sub(r"^0?0:00(:00)?$", "24:00", time) for time in times]
+    for k, time in enumerate(times):
+        # Midnight ends the day if it stands beside the day's last hour.
+        late = any(re.match(r"23:|11:.*[Pp]", other) for other in times[max(k - 1, 0) : k + 2])
+        if re.fullmatch(r"0?0:00(:00)?|12:00 ?[Aa][Mm]", time) and (late or layout.stamps == "end"):
+            times[k] = "24:00"
     row, slot = np.divmod(np.arange(len(table) * len(across)), len(across))
     kept = [j for j in range(len(table.header)) if j not in across]
     header, cells = [table.header[j] for j in kept], [table.strings(j).gather(row) for j in kept]

@@ -20,7 +20,7 @@ from pacore.files.tables.source import Content, cell_limit, check_shape, decode
 from pacore.files.tables.table import Table
 
 # From this size on, numbers are parsed as the file is split, unless a cell needs more care.
-LARGE_BYTES = 1 << 20
+LARGE_BYTES = 1 << 17
 _HEAD_BYTES = 1 << 16
 
 PolarsType = pl.DataType | type[pl.DataType]
@@ -125,7 +125,7 @@ def _read_typed(path: Path, content: Content, options: ReadOptions, sought: Soug
     outline = find_outline(top_rows(top), sought)
     sample = [column[outline.body :] for column in top]
     mark = Numerals.of(pl.concat(sample[:64])).evident_mark() or ("point" if separator == "," else None)
-    if not len(sample[0]) or mark is None or options.decimal not in (None, mark):
+    if outline.header is None or not len(sample[0]) or mark is None or options.decimal not in (None, mark):
         return None
     above = int(lines[outline.body]) - 1
     rows = _count(content, "\n") + (content[-1:] != b"\n") - above

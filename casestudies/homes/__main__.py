@@ -1,4 +1,4 @@
-"""Which sharing rule keeps 17 measured homes together?"""
+"""Does a flat tariff keep 17 measured homes together over a year?"""
 
 from argparse import Namespace
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How many private hours must each wind farm hold for a useful promise?"""
+"""Does a pool of wind farms hold over a year, and how many private hours does a useful promise take?"""
 
 from argparse import Namespace
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Deal more and more hours of one year to the farms, and hold each certificate against the months after."""
+"""Judge the pool over a year. Then deal ever more of its hours to the farms, and test each fit later."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ SCATTERED, CONSECUTIVE = "scattered", "consecutive"
 
 @dataclass(frozen=True)
 class Trial:
-    """Keys from one deal of hours: both bounds, and how often later hours exceed their tolerance."""
+    """Shares from one deal of hours: both bounds, and how often later hours exceed their tolerance."""
 
     tolerance: float
     paper: float
@@ -40,27 +40,49 @@ class Size:
 
 @dataclass(frozen=True)
 class Study:
+    year: energy.EnergyCertificate  # the default, on the first year
     sizes: tuple[Size, ...]
-    later: energy.Settlement  # by keys from the whole year
+    later: energy.Settlement  # by shares from that whole year, dealt to the farms
 
     @property
     def persistence(self) -> float:
         """The correlation between one hour's largest gain and the next one's."""
+        assert self.later.outcomes is not None
         gains = self.later.outcomes.upper
-        adjacent = np.diff(np.array(self.later.labels, dtype="datetime64[h]")) == np.timedelta64(1, "h")
+        adjacent = np.diff(np.array(self.later.verdict.labels, dtype="datetime64[h]")) == np.timedelta64(
+            1, "h"
+        )
         return float(np.corrcoef(gains[:-1][adjacent], gains[1:][adjacent])[0, 1])
 
     def __str__(self) -> str:
-        keys, labels = self.later.certificate, np.array(self.later.labels, dtype="datetime64[D]")
-        exceeded = labels[self.later.outcomes.above(keys.tolerance)[1]]
+        assert self.later.outcomes is not None
+        shares, labels = self.later.certificate, np.array(self.later.verdict.labels, dtype="datetime64[D]")
+        exceeded = labels[self.later.outcomes.above(shares.tolerance)[1]]
         summary = [
-            f"{len(keys.agents)} farms save {keys.mean_saving:.2f} an hour. With the whole first year:",
-            str(keys).splitlines()[0],
+            f"{len(shares.agents)} farms save {shares.mean_saving:.2f} an hour. With the whole first year:",
+            str(shares).splitlines()[0],
             f"That tolerance is exceeded in {len(exceeded):,} of {len(labels):,} later hours, on "
             f"{len(set(exceeded))} days.",
             f"The largest gains of successive hours have a correlation of {self.persistence:.2f}.",
         ]
-        return "\n\n".join(["\n".join(summary), self._bounds(), self._dependence()])
+        return "\n\n".join(
+            [str(self.year), self._rules(), self._bounds(), "\n".join(summary), self._dependence()]
+        )
+
+    def _rules(self) -> str:
+        year = self.year
+        assert year.horizon is not None
+        rows = (
+            [
+                year.rule_named(name).title,
+                f"{year.horizon.rules[name].gain / year.horizon.saving:.1%}",
+                f"{hourly.mean_gain / year.mean_saving:.1%}",
+                hourly.unstable,
+            ]
+            for name, hourly in year.audit.rules.items()
+            if name != year.rule
+        )
+        return table(["Rule", "Gain over the year", "Gains hour by hour", "Hours with any gain"], rows)
 
     def _bounds(self) -> str:
         rows = (
@@ -104,7 +126,10 @@ def run(market: energy.Market, draws: int = DRAWS, seed: int = 0) -> Study:
 
     def trial(hours: NDArray[np.int64]) -> Trial:
         game = history.take(hours).game(seed=int(random.integers(2**32)))
-        pooled, paper = (pacore.certify(game, rule="shares", bound=bound) for bound in ("pooled", "paper"))
+        pooled, paper = (
+            pacore.certify(game, rule="shares", bound=bound, independent=True)
+            for bound in ("pooled", "paper")
+        )
         verdict = pacore.verify(later.game(), None, pooled.shares, pooled.tolerance, fresh=True)
         assert verdict.violations is not None  # only summaries cannot count them
         return Trial(pooled.tolerance, paper.risk, pooled.risk, verdict.violations / len(later))
@@ -119,4 +144,4 @@ def run(market: energy.Market, draws: int = DRAWS, seed: int = 0) -> Study:
         }
         planned = pacore.plan(farms, samples=each, rule="shares").estimates
         sizes.append(Size(each, {estimate.bound: estimate.risk for estimate in planned}, trials))
-    return Study(tuple(sizes), settled)
+    return Study(energy.certify(history), tuple(sizes), settled)

@@ -23,6 +23,8 @@ _TITLES = {
     "aggregation": "Does the pool's sharing rule hold?",
 }
 
+_ZOOM = 3
+
 FOR_THE_BOARD = "This report is for the board. It names groups of members, and shows what each member earns."
 
 
@@ -81,13 +83,13 @@ def demo_page(demo: Demo, market: object) -> Page:
 def _highlights(past: Past) -> list[tuple[str, str]]:
     c, rules = past.certificate, past.horizon.rules
     within = "" if len(past.horizon.parts) == 1 else f" in one {past.horizon.span}"
+    unit = f"{c.market.terms.currency} " if c.market.terms.currency else ""
     found = [
-        (past.money(past.horizon.saving), f"saved by {len(past.members):,} members"),
-        (past.money(rules[past.judged].gain_found), f"gain for a group that leaves{within}"),
+        (money(past.horizon.saving), f"{unit}saved by {len(past.members):,} members"),
+        (money(rules[past.judged].gain_found), f"{unit}to gain by leaving{within}"),
     ]
     if not past.holds(past.judged):
-        adjusted = money_at_most(rules[Adjusted.name].gain, c.market.terms.currency)
-        found.append((adjusted, f"at most{within}, at the adjusted price"))
+        found.append((money_at_most(rules[Adjusted.name].gain), f"{unit}at most, at the adjusted price"))
     if c.risk < future.WEAK_RISK:
         limit = money_at_most(c.tolerance) if not c.tolerance_reached or c.requested_tolerance else "0"
         found.append(
@@ -128,6 +130,10 @@ def _by_price(past: Past, appraisal: Appraisal) -> list[Block]:
     if best is None or not past.is_community:
         return []
     prices, gains = appraisal.gain_by_price()
+    # Far from the best price, gains are so large that they would flatten all that matters.
+    near = gains <= _ZOOM * max(rules[name].gain for name in (past.judged, BestPrice.name))
+    if near.sum() >= len(near) // 6:
+        prices, gains = prices[near], gains[near]
     line = Series(Key("Largest gain" if past.horizon.exact else "Largest gain found", BLUE, "solid"), gains)
     points = [
         (Key(f"Best flat price, {past.price(best)}", BLUE, "●"), best, rules[BestPrice.name].gain_found)
@@ -135,7 +141,7 @@ def _by_price(past: Past, appraisal: Appraisal) -> list[Block]:
     if own is not None:
         tariff = rules[Tariff.name].gain_found
         points.append((Key(f"Your tariff, {past.price(own)}", ORANGE, "●"), own, tariff))
-    limits = [(Key("The adjusted price", GREEN, "dotted"), rules[Adjusted.name].gain), *_allowed(past)]
+    limits = [(Key("The adjusted price", GREEN, "dashed"), rules[Adjusted.name].gain)]
     titles = _amounts(past, "What buyers pay per kWh"), _amounts(past, "Gain by leaving")
     return [
         Chart(

@@ -86,10 +86,10 @@ def test_the_command_fetches_the_wheel_and_finds_the_gains_worked_by_hand(
     assert main(["--splits", "1", "--figures", str(tmp_path / "new")]) == 0
     out = " ".join(capsys.readouterr().out.split())
     # All three save 3 kWh at 0.50, and so do homes 1 and 10. They gain what home 2 is paid: 1/3, or 1/8.
-    assert "3 homes save 1.50 USD a day, over 6 days." in out
-    assert "| equal | 6 of 6 | 0.50 | 0.50 |" in out
-    assert "| mid-market | 6 of 6 | 0.19 | 0.19 |" in out
-    assert "| shares | 0 of 6 |" in out and "| marginal-price | 0 of 6 |" in out
+    assert "The 3 members shared 18 kWh, and saved 9.00 USD" in out
+    assert "| Equal shares | 3.00 | 33.3% | 0.50 |" in out
+    assert "| Mid-market price | 1.1" in out and "| 12.5% | 0.19 |" in out
+    assert "| Fitted shares | 0.00 |" in out and "| Marginal price | 0.00 |" in out
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["rules.png", "seasons.png"]
 
 
@@ -101,8 +101,8 @@ def test_the_measured_homes_give_the_known_figures_and_the_page(shared):
     times = load["timestamp"].to_numpy().astype("datetime64[s]")
     values = (each.drop("timestamp").to_numpy() for each in (load, pv))
     found = study.run(wheel.Homes(tuple(load.columns[1:]), times, *values, buy[:, 1].to_numpy()), splits=1)
-    assert (round(found.keys.tolerance, 5), found.keys.support_size) == (4.86702, 8)
-    assert round(found.keys.risk, 4) == 0.0930
+    assert (round(found.shares.tolerance, 5), found.shares.support_size) == (4.86702, 8)
+    assert round(found.shares.risk, 4) == 0.0930
     assert study.unseen_rate(found.seasonal) > 3 * found.seasonal.certificate.risk
     assert study.unseen_rate(found.shuffled[0]) < found.shuffled[0].certificate.risk
     assert np.count_nonzero(found.seasonal.in_scope) == 243

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,3 +110,4 @@ def test_the_ten_farms_keep_their_promise_in_the_months_after(shared, monkeypatc
             assert trial.rate < trial.pooled < trial.paper / 5
             assert trial.paper <= size.a_priori["corollary-1"] < 1
     assert found.persistence > 0.5
+    assert str(found.year) in Path(study.__file__).with_name("README.md").read_text(encoding="utf-8")

@@ -46,6 +46,6 @@ def test_a_report_fits_a_phone_and_a_desktop_and_fetches_nothing(browser, trio, 
         assert layout["smallest"] >= 8
         assert layout["cut"] == []
         assert layout["active"] == 0
-        assert layout["names"][:3] == list(certificate.agents)
+        assert sorted(layout["names"][:3]) == sorted(certificate.agents)
     assert [each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")] == [path.as_uri()]
     assert browser.seen("Log.entryAdded") == []

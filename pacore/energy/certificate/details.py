@@ -62,11 +62,11 @@ def worth_table(past: Past) -> Table:
     columns = {
         "Saves": earned,
         "Adds": worth,
-        "Below that": {name: worth[name] - earned[name] for name in earned},
+        "Underpaid by": {name: worth[name] - earned[name] for name in earned},
     }
     if fees is not None:
         columns |= {"Fee": fees, "Saves after it": {name: earned[name] - fees[name] for name in earned}}
-    names = sorted(earned, key=lambda name: -round(columns["Below that"][name], 2))
+    names = sorted(earned, key=lambda name: -round(columns["Underpaid by"][name], 2))
     return ["Member", *columns], [[name, *(money(each[name]) for each in columns.values())] for name in names]
 
 

@@ -81,12 +81,12 @@ class Past:
         subject, gain, limit = self._subject(), self._gain(self.judged), self._limit(self.judged)
         if self.holds(self.judged):
             return f"{subject} holds: {self.dates}, no group could have gained {limit} by leaving."
-        saving = next(part.saving for part in self.horizon.parts if part.label == found.part)
-        if self.horizon.exact or found.gain_found > self.adjusted.max_gain * saving:
-            return f"{subject} does not hold: {self.dates}, a group could have gained {gain} by leaving."
+        when = f"{self.dates}, " if len(self.horizon.parts) == 1 else ""
+        if self.horizon.exact or self._is_too_much(found):
+            return f"{subject} does not hold: {when}a group could have gained {gain} by leaving."
         return (
-            f"{subject} may not hold: {self.dates}, the best group found could have gained {gain} by "
-            f"leaving, and no group {limit}."
+            f"{subject} may not hold: {when}the best group found could have gained {gain} by leaving, and no "
+            f"group {limit}."
         )
 
     def findings(self) -> list[str]:
@@ -105,7 +105,7 @@ class Past:
             said.append(f"The rule can stay: no gain is above the {allowed} of the saving that is allowed.")
         else:
             said += [self._group(), *self._instead(), self._flat_price()]
-        return [line for line in (*said, self._losers()) if line]
+        return [line for line in (*said, self._losers(), self._foresight()) if line]
 
     def admission(self) -> list[str]:
         """What admitting the applicant does to the saving, to each member and to stability."""
@@ -129,6 +129,10 @@ class Past:
             effect,
             f"The most that a group could gain by leaving goes from {before} to {after}.",
         ]
+
+    def _is_too_much(self, found: RuleOverHorizon) -> bool:
+        saving = next(part.saving for part in self.horizon.parts if part.label == found.part)
+        return found.gain_found > self.adjusted.max_gain * saving
 
     def _subject(self) -> str:
         rule = self.certificate.rule_named(self.judged)
@@ -172,15 +176,20 @@ class Past:
         h, kept = self.horizon, self.horizon.rules[self.judged].kept
         shared = f"shared {h.shared_kwh:,.0f} kWh" if self.is_community else "netted their forecast errors"
         outcome = f"saved {self.money(h.saving)}" if h.saving >= 0 else f"lost {self.money(-h.saving)}"
-        said = f"The {counted(len(self.members), 'member')} {shared}, and {outcome} in that time."
+        when = "in that time" if len(h.parts) == 1 else self.dates
+        said = f"The {counted(len(self.members), 'member')} {shared}, and {outcome} {when}."
         return f"{said} Of that, {self.money(kept)} went to the community for its plant." if kept else said
 
     def _group(self) -> str:
-        if not (group := self.horizon.rules[self.judged].group):
+        if not (found := self.horizon.rules[self.judged]).group:
             return ""
-        said = f"Who would gain most: {named(group, self.members)}."
-        if self.horizon.exact:
+        said = f"Who would gain most: {named(found.group, self.members)}."
+        if self.horizon.exact and self._is_too_much(found):
             return said
+        if self.horizon.exact:
+            return (
+                f"{said} Another {self.horizon.span} has a smaller gain, but one that is more than allowed."
+            )
         return f"{said} That is the best group found, and none gains {self._limit(self.judged)}."
 
     def _instead(self) -> list[str]:
@@ -217,12 +226,26 @@ class Past:
         return f"What to charge instead: on average {prices}. That is {mixture}.{sellers}"
 
     def _losers(self) -> str:
-        earnings, fees = self.horizon.rules[self.judged].earnings, self.certificate.fees or {}
-        losers = [name for name, earned in earnings.items() if earned - fees.get(name, 0.0) <= -_CENT]
-        if not losers:
+        fees = self.certificate.fees or {}
+
+        def under(rule: str) -> str:
+            earnings = self.horizon.rules[rule].earnings
+            return printable(
+                listing([name for name in earnings if earnings[name] - fees.get(name, 0) <= -_CENT], 12)
+            )
+
+        now = under(self.judged)
+        adjusted = now if self.holds(self.judged) else under(Adjusted.name)
+        if not now and not adjusted:
             return "Every member saves at least her fee." if fees else ""
-        after = ", after the fee" if fees else ""
-        return f"Who would have done better alone{after}: {printable(listing(losers, 12))}."
+        said = f"Who would have done better alone{', after the fee' if fees else ''}: {now or 'nobody'}."
+        return said if adjusted == now else f"{said} At the adjusted price: {adjusted or 'nobody'}."
+
+    def _foresight(self) -> str:
+        terms = self.certificate.market.terms
+        if terms.battery is None and not any(member.battery for member in terms.members.values()):
+            return ""
+        return "These figures assume that batteries are run with perfect foresight. Real ones save less."
 
     def _flat_price(self) -> str:
         best = self.horizon.best_price

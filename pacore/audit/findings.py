@@ -1,7 +1,7 @@
 """Several rules, each held against every sample."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -97,8 +97,8 @@ def audit(
         raise InputError(f"fresh names {listing(unknown)}; list some of the rules: {listing(list(rules))}.")
     beta_each = math.nextafter(beta / (2 * max(len(bounded), 1)), 0)
 
-    def rate(violated: Any, counts: Any) -> float:
-        return bounds.clopper_pearson(violated[0], counts[0], beta_each)
+    def rate(violated: Sequence[int], counts: Sequence[int]) -> float:
+        return float(bounds.clopper_pearson(violated[0], counts[0], beta_each))
 
     findings = {}
     for name, given in rules.items():

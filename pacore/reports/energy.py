@@ -29,27 +29,11 @@ FOR_THE_BOARD = "This report is for the board. It names groups of members, and s
 
 
 def certificate_page(c: EnergyCertificate, market: object) -> Page:
-    past, promise = Past.of(c), [Text(future.headline(c), "claim"), Bullets(future.remarks(c, options=False))]
-    alarming = c.risk >= parts.ALARMING_RISK or c.refuted_by is not None
-    page = Page(
-        title=_TITLES[c.market.kind],
-        notice=FOR_THE_BOARD,
-        verdict=future.headline(c),
-        alarming=alarming,
-        remarks=future.remarks(c, options=False),
-        # A figure that a backtest has refuted is not set in large type.
-        highlights=[]
-        if c.refuted_by
-        else parts.highlights(c, future.words(c), f"mean saving per {c.market.period}"),
-        sections=[],
-        footer=parts.FOOTER,
-    )
-    if past is None:
-        sections = []
-    elif c.rule in FITTED:
-        findings = Bullets([past.verdict(options=False), *past.findings()])
-        sections = [Section("What the readings prove", [findings]), *_past(past)]
-    else:
+    """The verdict leads. Under a fitted rule its promise does, as in the text."""
+    past, headline, remarks = Past.of(c), future.headline(c), future.remarks(c, options=False)
+    page = Page(_TITLES[c.market.kind], headline, [], notice=FOR_THE_BOARD, footer=parts.FOOTER)
+    sections = [] if past is None else _past(past)
+    if past is not None and c.rule not in FITTED:
         page = replace(
             page,
             verdict=past.verdict(options=False),
@@ -57,17 +41,22 @@ def certificate_page(c: EnergyCertificate, market: object) -> Page:
             remarks=past.findings(),
             highlights=_highlights(past),
         )
-        sections = _past(past)
-    if past is not None and c.admission is not None:
-        changes = [Bullets(past.admission()), Table(*details.admission_table(c.admission))]
-        sections.insert(0, Section(admission_title(c.admission), changes))
-    leads = past is not None and c.rule not in FITTED
+        promise = Section(promise_title(past), [Text(headline, "claim"), Bullets(remarks), *periods.gains(c)])
+    else:
+        figures = parts.highlights(c, future.words(c), f"mean saving per {c.market.period}")
+        page = replace(
+            page,
+            alarming=c.risk >= parts.ALARMING_RISK or c.refuted_by is not None,
+            remarks=remarks,
+            highlights=[] if c.refuted_by else figures,  # a refuted figure is not set in large type
+        )
+        promise = Section(f"Single {c.market.period}s", periods.gains(c))
+        if past is not None:
+            findings = Bullets([past.verdict(options=False), *past.findings()])
+            sections.insert(0, Section("What the readings prove", [findings]))
     sections += [
         Section("Who gets what", _members(c, past)),
-        Section(
-            promise_title(past) if past and leads else "Single periods",
-            (promise if leads else []) + periods.gains(c),
-        ),
+        promise,
         Section("The core", periods.core(c, market)),
         Section("How far the promise reaches", periods.reach(c)),
         *(parts.small_print(c.assumptions, details.facts(c), c.fingerprint) if c.audit.rules else ()),
@@ -91,9 +80,13 @@ def _highlights(past: Past) -> list[tuple[str, str]]:
     if not past.holds(past.judged):
         found.append((money_at_most(rules[Adjusted.name].gain), f"{unit}at most, at the adjusted price"))
     if c.risk < future.WEAK_RISK:
+        then = "" if c.rule == past.judged or past.adjusted.weight == 1 else ", at that price"
         limit = money_at_most(c.tolerance) if not c.tolerance_reached or c.requested_tolerance else "0"
         found.append(
-            (f"≤ {percent_at_most(c.risk, 2)}", f"of future {c.market.period}s bring a gain above {limit}")
+            (
+                f"≤ {percent_at_most(c.risk, 2)}",
+                f"of future {c.market.period}s bring a gain above {limit}{then}",
+            )
         )
     return found
 
@@ -106,7 +99,12 @@ def _past(past: Past) -> list[Section]:
         blocks.append(Text("A saved certificate holds no readings, so this report cannot plot them.", "note"))
     else:
         blocks += _by_price(past, appraisal) + _through_the_year(past, appraisal)
+    admission = []
+    if (found := past.certificate.admission) is not None:
+        table = Table(*details.admission_table(found))
+        admission = [Section(admission_title(found), [Bullets(past.admission()), table])]
     return [
+        *admission,
         Section("What a group would have gained by leaving", blocks),
         Section("How the rules compare", _rules(past)),
     ]
@@ -147,7 +145,7 @@ def _by_price(past: Past, appraisal: Appraisal) -> list[Block]:
         Chart(
             "The gain at each flat price",
             curves(prices, [line], titles, limits, points),
-            [line.key, *(key for key, *_ in (*points, *limits))],
+            [line.key, *(point[0] for point in points), limits[0][0]],
             "The lower, the more stable. A low price drives sellers out, and a high one buyers.",
         )
     ]

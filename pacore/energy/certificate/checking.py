@@ -72,7 +72,7 @@ def check_files(document: dict[str, Any], paths: Sequence[Path], options: ReadOp
         market = market_of(
             setting.kind, inputs, reader, setting.period, setting.partial_pv, setting.terms, table
         )
-        shares = own_shares and read_keys(own_shares, market.members, reader.options)
+        shares = None if own_shares is None else read_keys(own_shares, market.members, reader.options)
     except InputError as error:
         return Check((f"these data give no certificate: {error}",))
     # Options that only settle how a file is read may differ, so long as the readings do not.

@@ -253,6 +253,14 @@ def test_a_total_column_without_a_name(write):
     assert read_meters(write(lines("time,Al,Bo,", WHEN, A, B, (A + B).round(3)))).members == ("Al", "Bo")
 
 
+def test_an_empty_export_in_a_folder_is_a_member_only_if_named(write):
+    write(lines("time,kWh", WHEN, same("")), "all/Al.csv")
+    folder = write(lines("time,kWh", WHEN, B), "all/Bo.csv").parent
+    found = read_meters(folder)
+    assert (found.members, account(found)["left_out"]) == (("Bo",), ["Al (empty)"])
+    assert_allclose(read_meters(folder, members=["Al", "Bo"]).values.T, [A * np.nan, B])
+
+
 def test_a_blank_phase_is_a_gap(write):
     path = write(lines("time,L1,L2", WHEN, A, ["", *B[1:]]))
     assert_allclose(read_meters(path, ReadOptions(column="L1+L2")).values[:, 0], [np.nan, *(A + B)[1:]])

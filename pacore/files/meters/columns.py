@@ -9,6 +9,7 @@ import numpy as np
 from pacore.errors import InputError
 from pacore.files.meters import vocabulary
 from pacore.files.meters.layout import Layout, Request, column, matching, reference
+from pacore.files.meters.readings import NoReadingsError
 from pacore.files.meters.strays import Glance, is_total_name
 from pacore.files.meters.timing import date_columns, read_timing
 from pacore.files.meters.vocabulary import direction, split_unit
@@ -66,7 +67,7 @@ def infer_columns(table: Table, layout: Layout, request: Request) -> Layout:
     aside = glance.no_readings()
     columns = [j for j in columns if j not in aside]
     if not columns:
-        raise InputError(
+        raise (NoReadingsError if "empty" in aside.values() else InputError)(
             f"{table.path} has time stamps but no readings: {_reasons(table, aside)}. Export it again, or "
             "choose a column with --column."
         )

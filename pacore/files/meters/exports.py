@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from pacore.files.meters.inference import infer
 from pacore.files.meters.layout import Layout, Request
 from pacore.files.meters.plausibility import check_names, check_readings, refuse_copies
 from pacore.files.meters.reader import by_time, read_cells
-from pacore.files.meters.readings import Readings, check_grid, coarsen
+from pacore.files.meters.readings import NoReadingsError, Readings, check_grid, coarsen
 from pacore.files.meters.shapes import open_export
 from pacore.files.meters.timeline import regular
 from pacore.files.meters.units import energy_units, refuse_unlabelled_power
@@ -77,26 +78,30 @@ def _read_folder(path: Path, options: ReadOptions, request: Request) -> Readings
     stems = [_stem(file) for file in files]
     check_names(path, stems, alike=False)
     by_name = {stems[k]: files[k] for k in _named(path, stems, request.members)}
-    series = []
+    series = {}
     with track(f"Reading {path.name}", len(by_name)) as advance:
         for name in name_order(by_name):
-            series.append(_read_file(by_name[name], options, replace(request, members=None)))
-            check_grid(path, len(series[-1].starts), len(series))
+            with suppress(NoReadingsError):
+                series[name] = _read_file(by_name[name], options, replace(request, members=None))
+                check_grid(path, len(series[name].starts), len(series))
             advance(1)
-    sources = [one for readings in series for one in readings.provenance]
+    if not series:
+        raise InputError(f"The files in {path} have time stamps but no readings; export them again.")
+    sources = [one for readings in series.values() for one in readings.provenance]
     if options.layout and all(one.layout.name != options.layout for one in sources):
         raise InputError(
             f"No file in {path} has the columns that {options.layout} names; correct it, or give it for one "
             "file, as in --layout load=FILE."
         )
-    sources[0] = replace(
-        sources[0],
-        left_out=(
-            *sources[0].left_out,
-            *(f"file {file.name}" for file in files if _stem(file) not in by_name),
-        ),
-    )
-    return replace(side_by_side(series, str(path)), provenance=tuple(sources))
+    # An empty export is like a wide file's empty column: it is a member only if it is named as one.
+    empty, model = [name for name in by_name if name not in series], next(iter(series.values()))
+    if request.members is not None:
+        series |= {name: replace(model, members=(name,), values=model.values * np.nan) for name in empty}
+    unread = [f"{name} (empty)" if name in empty else name for name in stems if name not in series]
+    layout = replace(sources[0].layout, left_out=sources[0].layout.left_out | dict.fromkeys(empty, "empty"))
+    sources[0] = replace(sources[0], layout=layout, left_out=(*sources[0].left_out, *unread))
+    joined = side_by_side([series[name] for name in name_order(series)], str(path))
+    return replace(joined, provenance=tuple(sources))
 
 
 def _stem(path: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.errors import InputError
-from pacore.files.meters.readings import Readings, as_seconds, duration, spoken
+from pacore.files.meters.readings import NoReadingsError, Readings, as_seconds, duration, spoken
 from pacore.files.names import name_key
 from pacore.files.tables.stamps import DAY, HOUR
 
@@ -22,7 +22,7 @@ def check_readings(readings: Readings, role: str | None, sizes: Floats) -> None:
     """The cells were divided by `sizes`, those of their units."""
     values = readings.values
     if np.isnan(values[0]).all() and np.isnan(values).all():
-        raise InputError(f"{readings.source} has time stamps but no readings; export it again.")
+        raise NoReadingsError(f"{readings.source} has time stamps but no readings; export it again.")
     refuse_codes(readings, sizes)
     _refuse_own_steps(readings)
     changes = np.diff(values[:500], axis=0)

@@ -15,6 +15,10 @@ from pacore.files.tables.stamps import DAY, HOUR
 Times = NDArray[np.datetime64]
 
 
+class NoReadingsError(InputError):
+    """An export has times but only blanks, as when a meter was out."""
+
+
 @dataclass(frozen=True)
 class Provenance:
     """How one file was read."""

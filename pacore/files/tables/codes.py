@@ -56,7 +56,8 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Codes]:
         used[codes[rows].astype(np.intp)] = True
     if used.all():
         return texts, codes
-    return texts.filter(used), (np.cumsum(used) - 1).astype(np.int32)[codes]
+    ranks: Codes = np.cumsum(used, dtype=np.int32) - np.int32(1)
+    return texts.filter(used), ranks[codes]
 
 
 def pieces(count: int) -> Iterator[slice]:

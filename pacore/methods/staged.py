@@ -32,8 +32,8 @@ class StagedProgramme(Programme):
             self._start = partial(CutStages, Cuts(Rows.none(len(self._game.agents))))
         self._largest = np.argmax(np.abs(self._game.grand), keepdims=True)
         self._size = float(np.abs(self._game.grand).max()) or float(np.abs(rows.values).max(initial=0))
-        self._room = self._solver.ROOM * self._size
-        self._inset = self._room / 20
+        self._room = max(self._solver.ROOM * self._size, 8 * self._game.accuracy)
+        self._inset = self._room / 20 + 8 * self._game.accuracy
         # Aiming just under the floor lets the user's tolerance come back exactly. But where members may join
         # in part, every stable sample has a gain of 0, and at that level they would all bind.
         self._aim = floor - self._inset

@@ -40,6 +40,11 @@ class Family:
         """The upper sides of a linear programme's rows."""
         return np.where(np.arange(len(self.sides)) < self.equalities, self.sides, np.inf)
 
+    @property
+    def is_curved(self) -> bool:
+        """Whether any constraint is not linear."""
+        return self.cones is not None and self.cones.zero + self.cones.nonneg < len(self.sides)
+
     def program(self, rows: Floats, row_lower: Floats, row_upper: Floats) -> Program:
         """A linear family in multiples of `unit` and without its offset, with more rows on the switches."""
         return Program.of(

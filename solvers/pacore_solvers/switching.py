@@ -102,7 +102,7 @@ class Switching(ABC):
                 return optimum
         raise SolverError(
             f"The solver's answer may be off by {optimum.doubt:.2g} where {allowance:.2g} is allowed, so "
-            "nothing is proven."
+            "nothing is proven. Look for a huge constant, or an infinite slope such as a root's at 0."
         )
 
     def _judged(self, z: Floats, duals: Floats, box: Box, price: Floats) -> Optimum:

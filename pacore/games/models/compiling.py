@@ -41,6 +41,8 @@ class Compiled:
     @property
     def accuracy(self) -> float:
         """The part of `size` by which a solver's answer may be off."""
+        if self.family.is_curved:  # at the edge of a cone, as with the root of 0, half the digits are lost
+            return 1e-6
         return 1e-10 if self.family.cones is None and not self.family.integer.any() else 1e-8
 
 

@@ -98,3 +98,15 @@ def test_a_fractional_certificate_holds_for_real_groups(name):
     ).passed
     assert pacore.check(certificate, game).passed
     assert any("integer decisions" in each for each in certificate.assumptions) == (name == "trucks")
+
+
+@pytest.mark.parametrize("method", ["core", "zeta"])
+def test_the_solver_s_allowance_is_not_taken_for_a_gain(method):
+    """Scaled copies of one sample are stable under the shares of Owen's payoffs."""
+    (sample,) = KINDS["reserves"].samples(1, AGENTS, 1)
+    game = pacore.ModelGame(
+        KINDS["reserves"].model, [sample, 2 * sample], AGENTS, savings=True, search="fractional"
+    )
+    certificate = pacore.certify(game, method, "shares")
+    assert certificate.tolerance_reached and certificate.tolerance < 0.01
+    assert certificate.zeta is None or certificate.zeta.violations == 0

@@ -16,6 +16,9 @@ from pacore_solvers.program import Status
 # By this part of its variation, a user's objective may rise again while ties are broken.
 _OBJECTIVE_ROOM = 1e-6
 
+# The room between stages is at least this many times the accuracy of the game's own solver.
+ACCURACIES = 8
+
 
 class Stages(Protocol):
     """All amounts are money. With `own_slacks` the slack is the sum of the samples' gains beyond `aim`.
@@ -51,7 +54,8 @@ class ConicStages:
         else:
             self._slack = cp.Variable()
             if np.isfinite(aim):
-                self._constraints.append(self._slack >= self._aim - self.ROOM * len(terms.game.agents))
+                room = self.ROOM * len(terms.game.agents) + ACCURACIES * terms.game.accuracy / unit
+                self._constraints.append(self._slack >= self._aim - room)
         if len(rows):
             self._include(rows)
 
@@ -63,7 +67,7 @@ class ConicStages:
         argument = self._terms.arguments(self._unit * self._scaled)[0]
         loss = scaled_loss(self._terms.objective, argument, self._scaled, np.asarray(self._scaled.value))
         found = self._minimise(loss, budget)
-        self._constraints.append(loss <= loss.value + _OBJECTIVE_ROOM)
+        self._constraints.append(loss <= np.asarray(loss.value) + _OBJECTIVE_ROOM)
         return found
 
     def nearest(self, part: slice, target: Floats, budget: float) -> Floats:

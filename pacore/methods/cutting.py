@@ -90,7 +90,7 @@ class CutStages(ConicStages):
         stated[np.argsort(-excess, kind="stable")[:most]] = True
         while True:
             self._point = self._solve(loss, budget, self._within(rows[stated])) / self._unit
-            allowed = np.array(np.broadcast_to(self._allowed(self._samples).value, allowed.shape))
+            allowed = np.full(allowed.shape, self._allowed(self._samples).value)
             excess = sides / self._unit - matrix @ self._point
             np.maximum.at(allowed, owners[stated], excess[stated])  # the solver's own error is no violation
             if not (broken := excess > allowed[owners] + self._precision / 2).any():

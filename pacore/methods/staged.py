@@ -12,7 +12,7 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.games.base import NO_SAMPLE, Rows
-from pacore.methods.conic import ConicStages, Stages
+from pacore.methods.conic import ACCURACIES, ConicStages, Stages
 from pacore.methods.cutting import Cuts, CutStages
 from pacore.methods.decision import Decision
 from pacore.methods.newton import NewtonStages
@@ -32,8 +32,8 @@ class StagedProgramme(Programme):
             self._start = partial(CutStages, Cuts(Rows.none(len(self._game.agents))))
         self._largest = np.argmax(np.abs(self._game.grand), keepdims=True)
         self._size = float(np.abs(self._game.grand).max()) or float(np.abs(rows.values).max(initial=0))
-        self._room = max(self._solver.ROOM * self._size, 8 * self._game.accuracy)
-        self._inset = self._room / 20 + 8 * self._game.accuracy
+        self._room = max(self._solver.ROOM * self._size, ACCURACIES * self._game.accuracy)
+        self._inset = self._room / 20 + ACCURACIES * self._game.accuracy
         # Aiming just under the floor lets the user's tolerance come back exactly. But where members may join
         # in part, every stable sample has a gain of 0, and at that level they would all bind.
         self._aim = floor - self._inset

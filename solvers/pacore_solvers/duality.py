@@ -57,8 +57,8 @@ def _in_dual_cone(duals: cp.Expression, family: Family) -> list[cp.Constraint]:
     if cones is None:
         return constraints
     for size, run in groupby(cones.soc):
-        each = cp.reshape(take(size * len(list(run))), (size, -1), order="F")
-        constraints.append(cp.SOC(each[0], each[1:]))
+        by_cone = cp.reshape(take(size * len(list(run))), (size, -1), order="F")
+        constraints.append(cp.SOC(by_cone[0], by_cone[1:]))
     for side in cones.psd:
         matrix, (columns, rows) = cp.Variable((side, side), PSD=True), np.tril_indices(side)
         constraints.append(

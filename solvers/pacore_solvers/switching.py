@@ -218,7 +218,7 @@ class _Interior(Switching):
             (quadratic, matrix), each = self._without(pinned), np.eye(len(free))[free]
             rows, room = [each, -each], [np.ones(len(each)), np.zeros(len(each))]
             if box.proper:
-                rows += [1.0 * free[None], -1.0 * free[None]]
+                rows += [each.sum(axis=0), -each.sum(axis=0)]
                 room += [len(free) - 1 - box.lower.sum(keepdims=True), box.lower.sum(keepdims=True) - 1]
             limits = family.on_switches(np.vstack(rows))[:, ~pinned]
             matrix, sides = sparse.vstack([matrix, limits], format="csc"), np.concatenate([sides, *room])

@@ -137,7 +137,7 @@ def _fault(problem: cp.Problem, joined: cp.Variable) -> str | None:
         )
     if not problem.is_dcp():
         whole = next(each for each in (problem.objective, *problem.constraints) if not each.is_dcp())
-        part = whole
+        part: Any = whole
         while inner := [each for each in part.args if not each.is_dcp()]:
             part = inner[0]
         where = "its objective" if whole is problem.objective else "a constraint"

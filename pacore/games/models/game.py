@@ -176,7 +176,7 @@ class ModelGame(PosedGame):
     @cached_property
     def fingerprint(self) -> Fingerprint:
         allowed = () if self._allowed is None else (self._allowed.first, np.packbits(self._allowed.counted))
-        options = digest(self.search, *(1.0 * each for each in allowed), np.zeros(1)).hex()
+        options = digest(self.search, *(each.astype(np.float64) for each in allowed), np.zeros(1)).hex()
         tags = (f"{self._tag(k)}{options}{each.digest.hex()}" for k, each in enumerate(self._models))
         return Fingerprint.of(self.agents, [digest(tag, np.zeros(1)) for tag in tags])
 
@@ -196,7 +196,7 @@ class ModelGame(PosedGame):
 
     @property
     def effort(self) -> float:
-        return 1e4 + 30.0 * self._models[0].family.matrix.nnz
+        return 1e4 + 30.0 * int(self._models[0].family.matrix.nnz)
 
     def _compile(self, model: Model, samples: list[Any], executor: Executor | None) -> list[Compiled]:
         options = self.agents, self.savings, self.given_grand_value is not None
@@ -232,7 +232,7 @@ class ModelGame(PosedGame):
             verdicts = [proper and self._permits(allowed, group) for proper, group in groups]
             candidates = replace(every, counted=np.array(verdicts))
             if 2 * count * sum(verdicts) < len(verdicts):
-                places = np.flatnonzero(verdicts)
+                places = np.flatnonzero(verdicts).tolist()
                 candidates = Candidates.listed(np.array([every.members(place) for place in places]))
         if len(candidates.counted) * len(self.observers) > MAX_BOUNDS:
             raise InputError(

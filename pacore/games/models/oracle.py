@@ -174,5 +174,5 @@ class OracleGame(PosedGame):
 def _as_bytes(sample: Any) -> bytes:
     """Numbers count by their values, however an array stores them."""
     if isinstance(sample, np.ndarray) and sample.dtype.kind in "biuf":
-        return repr(sample.shape).encode() + (sample.astype("<f8") + 0.0).tobytes()
+        return repr(sample.shape).encode() + bytes((sample.astype("<f8") + 0.0).tobytes())
     return sample_digest(sample)

@@ -9,8 +9,8 @@ residuals on the caller's data. Anything less raises `SolverError`.
 - `projection`: the nearest point of a small polyhedron, to rounding (an active-set method)
 - `models`: CVXPY problems, solved by the above, or by Clarabel if they are not linear
 - `family` and `switching`: one model solved for many settings of its switches, with cuts from the duals
-- `hinges`, `arrow`, `interior`: an interior-point method for sums of hinges that share parameters
 - `pinning`: its minimum with each switch on alone, and `duality`: its cuts as CVXPY variables
+- `hinges`, `arrow`, `interior`: an interior-point method for sums of hinges that share parameters
 - `deadline`: a time limit on all of them
 
 This module imports none of them, so that quick commands start quickly.

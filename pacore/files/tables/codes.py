@@ -44,13 +44,14 @@ def categories(cells: pl.Series) -> pl.Series:
 def encode(cells: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct texts of a column without blanks, in no set order, and each row's position among them."""
     if cells.dtype == pl.Datetime:
-        _, first, codes = np.unique(cells.to_physical().to_numpy(), return_index=True, return_inverse=True)
-        return cells.gather(first), codes.astype(np.int32)
+        _, first, inverse = np.unique(cells.to_physical().to_numpy(), return_index=True, return_inverse=True)
+        return cells.gather(first), inverse.astype(np.int32)
     if cells.dtype == pl.String and cells.head(99).n_unique() == 99 and cells.n_unique() == len(cells):
         return cells, np.arange(len(cells), dtype=np.int32)  # as the times of a wide table are
     if not isinstance(cells.dtype, pl.Categorical):
         cells = categorical(cells.cast(pl.String))
-    texts, codes = categories(cells), cells.to_physical().to_numpy().view(np.int32)
+    texts = categories(cells)
+    codes: Codes = cells.to_physical().to_numpy().view(np.int32)
     used = np.zeros(len(texts), dtype=bool)
     for rows in pieces(len(codes)):
         used[codes[rows].astype(np.intp)] = True

@@ -8,7 +8,7 @@ import numpy as np
 from pacore.arrays import Bools
 from pacore.energy.market import Market, Times
 from pacore.energy.netting import NettingGame
-from pacore.energy.scope import ALL_YEAR, Scope
+from pacore.energy.scope import Scope
 from pacore.energy.tariffs import MarketGame
 from pacore.errors import InputError, check_choice
 from pacore.games.record import Record
@@ -16,8 +16,6 @@ from pacore.games.record import Record
 PAID, RANDOM = GAPS = ("paid", "random")
 
 PeriodGame = NettingGame | MarketGame
-
-_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,15 +42,14 @@ class Evidence:
         missed = scope.contains(*market.gaps)
         blank = market.gaps[0][missed], market.gaps[1][missed]
         market = market if inside.all() else market.take(inside)
-        assert market.first is not None and market.last is not None
+        assert market.first is not None and market.last is not None and market.record is not None
         first, last = market.first, market.last
-        days = (first - first[0]) / _DAY
         if gaps == PAID:
             first, last = np.concatenate([first, blank[0]]), np.concatenate([last, blank[1]])
         order = np.argsort(first, kind="stable")
         record = Record(
             observed=order < len(market),
-            days=days if scope.ranges == ALL_YEAR or days[-1] >= 364 else None,
+            days=market.record.days,
             least_block=len(scope.hours or range(24)) if market.period == "hour" else 1,
             unevenness=scope.unevenness(market, blank, gaps == PAID, 1 - beta ** (1 / len(first))),
         )
@@ -64,7 +61,7 @@ class Evidence:
         return 0 if self.record is None else len(self.record.observed) - len(self.market)
 
     def game(self, seed: int | None = None, search: str | None = None) -> PeriodGame:
-        """The market's game, which knows how its samples lie in time."""
+        """The market's game, with this record in place of its own."""
         game = self.market.game(seed, search)
         game.record = self.record
         return game

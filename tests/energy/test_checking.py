@@ -62,7 +62,7 @@ def test_the_first_format_opens_whole_and_passes_as_the_claim_that_it_was(name):
         assert checked.differences == ()
         assert "Today's rules" in str(checked)
     assert not pacore.check(replace(saved, risk=saved.risk / 2), market).passed
-    assert energy.settle(saved, market).payments.sum() == pytest.approx(market.game().grand.sum())
+    assert energy.settle(saved, market).payments.sum() == pytest.approx(market.sharing.saving.sum())
 
 
 def test_todays_format_cannot_pass_as_the_first():

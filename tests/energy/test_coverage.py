@@ -9,6 +9,7 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import binom, norm
 
+import pacore
 from pacore import bounds, energy
 from tests.energy import plain
 
@@ -141,3 +142,11 @@ def test_independent_complete_days_pay_for_the_weights_alone():
     assert energy.certify(market).risk == pytest.approx(1 - (1e-6 / 101) ** (1 / 365))
     fitted = energy.certify(market, rule="shares")
     assert fitted.risk == bounds.wait_and_judge(fitted.support_size, 365, 1e-6)
+
+
+def test_a_markets_own_game_knows_its_gaps_and_seasons():
+    market = away_on_the_busiest_days(0)
+    assert pacore.certify(market.game(), rule="shares").risk == energy.certify(market, rule="shares").risk
+    rng, times = np.random.default_rng(0), plain.span("2023-01-01", "2023-12-31")
+    seasonal = trades(2 + np.cos(np.arange(365) / 58.1) + rng.random(365), times, rng)
+    assert pacore.certify(seasonal.game(), rule="shares").block_length == 1

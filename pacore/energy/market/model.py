@@ -14,6 +14,7 @@ from pacore.energy.market.intervals import Intervals, Times
 from pacore.energy.market.terms import Member, Terms
 from pacore.errors import InputError, listing
 from pacore.files import Calendar, ReadOptions, matching_key, name_order
+from pacore.games.record import Record
 from pacore_solvers.program import EPSILON
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from pacore.energy.tariffs.sharing import Sharing
 
 PERIODS = ("hour", "day", "week", "month")
+_DAYS_FOR_SEASONS = 357  # a year, less the week that a scope bridges
 MAX_SEED = 2**32 - 1
 
 # Each market's inputs, in the order of its command's options.
@@ -111,6 +113,19 @@ class Market:
         """`first` and `last` of each period that is left out between two complete ones."""
         inner = ~self.complete & self._spanned(self.complete)
         return self.calendar.first[inner], self.calendar.last[inner]
+
+    @property
+    def record(self) -> Record | None:
+        """How the complete periods and the gaps between them lie in time. None if the data have no dates."""
+        if self.first is None or self.last is None:
+            return None
+        day = np.timedelta64(1, "D")
+        yearly = (self.last[-1] - self.first[0]) / day >= _DAYS_FOR_SEASONS
+        return Record(
+            observed=self.complete[self._spanned(self.complete)],
+            days=(self.first - self.first[0]) / day if yearly else None,
+            least_block=24 if self.period == "hour" else 1,
+        )
 
     @property
     def first(self) -> Times | None:
@@ -269,6 +284,7 @@ class Market:
 
         self.sampled  # noqa: B018  (refuses a market without a complete period)
         game = game_of(self, None if seed is None else self.deal(seed), search)
+        game.record = self.record
         vars(game)["market"] = self  # `check` needs the dates and prices too
         return game
 

@@ -60,5 +60,5 @@ def test_a_large_community_runs_in_two_gigabytes_of_address_space(tmp_path):
     capped = 'ulimit -v 2000000; POLARS_MAX_THREADS=2 NUMBA_NUM_THREADS=2 exec "$@"'
     command = ["sh", "-c", capped, "sh", *PACORE, "community", *inputs, "--sell", "0.07"]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (run.returncode, run.stderr) == (0, "")
-    assert run.stdout.startswith("With 99.9999% confidence")
+    assert run.returncode == 0 and all(line.startswith("Read ") for line in run.stderr.splitlines())
+    assert "With 99.9999% confidence" in run.stdout

@@ -33,7 +33,7 @@ def tolerance_lines(certificate: Certificate) -> Limits:
         return [tolerance_line(c.requested_tolerance)]
     lines = [(Key(f"Tolerance, {at_most(c.tolerance)}", INK, "dashed"), c.tolerance)]
     asked = Key(f"Asked for, {c.requested_tolerance:g}", MUTED, "dotted"), c.requested_tolerance
-    return lines + [asked] * bool(c.requested_tolerance)
+    return [*lines, asked] if c.requested_tolerance else lines
 
 
 def tolerance_line(requested: float) -> tuple[Key, float]:

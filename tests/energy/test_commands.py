@@ -207,3 +207,8 @@ def test_check_covers_keys_and_blends(cli, village, tmp_path):
     document["blend"]["weight"] *= 1.001
     out.write_text(json.dumps(document))
     assert "blend.weight" in cli("check", out, *data).out
+
+
+def test_the_default_run_gives_up_at_its_time_limit(cli, village):
+    run = cli("community", *village.options, "--time-limit", 0)
+    assert (run.status, run.out) == (3, "")

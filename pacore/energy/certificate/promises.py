@@ -17,6 +17,7 @@ from pacore.energy.certificate.choices import SHARED, Choices
 from pacore.energy.evidence import PeriodGame
 from pacore.energy.tariffs import WEIGHTS, Adjusted, BestPrice, Rule, period_gains
 from pacore.games.base import Game
+from pacore_solvers.deadline import seconds_left
 
 # The part of β that serves records with gaps. It is small, so that complete ones lose next to nothing.
 _FOR_GAPS = 1e-5
@@ -24,6 +25,7 @@ _FOR_GAPS = 1e-5
 
 def outcomes_of(game: PeriodGame, payments: Floats, forgiven: float = 0.0) -> Outcomes:
     """Each period's largest gain against these payments. `forgiven` is the rounding of their fit."""
+    seconds_left()  # which gives up at the time limit
     gains = period_gains(game, payments)
     return Outcomes.between(payout_of(game, payments), gains.upper, gains.lower, gains.members, forgiven)
 

@@ -9,6 +9,7 @@ import numpy as np
 from pacore.arrays import Floats
 from pacore.coalitions import indicators
 from pacore.energy.tariffs.values import subset_sums
+from pacore_solvers.deadline import seconds_left
 
 ROUNDING = 1e-11  # of the money at stake: far above the error of any sum here, and far below a cent
 
@@ -55,6 +56,7 @@ class Search(ABC):
         With a `limit`, the search may stop once it knows on which side the gain lies. A `rough` one needs a
         good group only.
         """
+        seconds_left()  # which gives up at the time limit
         found = self._largest(payoffs, limit, rough)
         noise = self.rounding * float(np.abs(payoffs).sum() + abs(found.value))
         if found.lower <= noise:

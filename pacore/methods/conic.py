@@ -43,13 +43,15 @@ class Stages(Protocol):
 class ConicStages:
     ROOM: ClassVar[float] = 2e-6
     BATCH: ClassVar[int] = 8
+    _propose = staticmethod(propose)
 
     def __init__(self, terms: Terms, rows: Rows, unit: float, aim: float, own_slacks: bool) -> None:
         self._terms, self._unit, self._scaled = terms, unit, cp.Variable(len(terms.target))
         self._constraints, self._samples = terms.constraints(self._scaled, unit), np.unique(rows.samples)
         self._aim, self._own_slacks = aim / unit, own_slacks
         if own_slacks:
-            self._slacks = cp.Variable(len(self._samples) + 1, nonneg=True)  # one is spare, for an empty list
+            self._slacks = cp.Variable(len(self._samples) + 1)  # one is spare, for an empty list
+            self._constraints.append(self._slacks >= 0)
             self._slack = cp.sum(self._slacks)
         else:
             self._slack = cp.Variable()
@@ -102,7 +104,7 @@ class ConicStages:
 
     def _solve(self, loss: cp.Expression, budget: float | None, more: list[cp.Constraint]) -> Floats:
         within = [] if budget is None else [self._slack <= budget / self._unit]
-        outcome = propose(cp.Problem(cp.Minimize(loss), [*self._constraints, *more, *within]))
+        outcome = self._propose(cp.Problem(cp.Minimize(loss), [*self._constraints, *more, *within]))
         if outcome.status is Status.UNBOUNDED:
             raise InputError("The programme has no minimum. Bound the payoffs with constraints.")
         outcome.optimal()

@@ -16,6 +16,7 @@ from pacore.games.base import Rows
 from pacore.methods.conic import ConicStages
 from pacore.methods.terms import Terms
 from pacore.progress import track
+from pacore_solvers.dense import propose_dense
 
 _PULL = 15.0  # per unit of violation, on the mean square of a step
 _ROWS_PER_PARAMETER = 2  # in each solve, besides those that it would break
@@ -34,6 +35,8 @@ class Cuts:
 
 
 class CutStages(ConicStages):
+    _propose = staticmethod(propose_dense)
+
     def __init__(
         self, cuts: Cuts, terms: Terms, rows: Rows, unit: float, aim: float, own_slacks: bool
     ) -> None:

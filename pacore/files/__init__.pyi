@@ -9,9 +9,7 @@ from .meters.account import account_text as account_text
 from .meters.exports import read_meters as read_meters
 from .meters.layout import to_toml as to_toml
 from .meters.periods import Calendar as Calendar
-from .meters.periods import Periods as Periods
 from .meters.periods import join_intervals as join_intervals
-from .meters.periods import join_periods as join_periods
 from .meters.periods import member_columns as member_columns
 from .meters.prices import Prices as Prices
 from .meters.prices import holds_prices as holds_prices

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from pacore import InputError, files
-from pacore.files import ReadOptions, join_periods, read_meters, read_prices
+from pacore import InputError, energy, files
+from pacore.files import ReadOptions, join_intervals, read_meters, read_prices
 
 # Encoding, separator, lines above the data, the value's column, kWh per unit, and the first interval's start.
 EXPORTS = {
@@ -48,7 +48,8 @@ def test_each_reading_of_an_export(shared, name):
 )
 def test_whole_days(shared, name, intervals):
     found = read_meters(shared / "data" / "formats" / f"{name}.csv", role="pv" if "feed" in name else "load")
-    assert np.diff(join_periods({"load": found}, {}).offsets).tolist() == intervals
+    days = join_intervals({"load": found}, {})
+    assert np.bincount(days.periods)[days.calendar.whole].tolist() == intervals
 
 
 @pytest.mark.parametrize(
@@ -63,8 +64,8 @@ def test_refusals_name_their_cause(shared, name, cause):
 def test_a_year_of_homes(shared):
     paths = {name: shared / "data" / "citylearn2022" / f"{name}.csv.gz" for name in ("load", "pv", "prices")}
     meters = {name: read_meters(paths[name], role=name) for name in ("load", "pv")}
-    days = join_periods(meters, {"prices": read_prices(paths["prices"], role="buy")})
-    assert (len(days), len(days.members), days.left_out) == (365, 17, 0)
+    days = join_intervals(meters, {"prices": read_prices(paths["prices"], role="buy")})
+    assert (days.calendar.whole.tolist(), len(meters["load"].members)) == ([True] * 365, 17)
     for name, found in (days.series | days.prices).items():
         with gzip.open(paths[name], "rt") as file:
             expected = [float(cell) for row in list(csv.reader(file))[1:] for cell in row[1:]]
@@ -72,7 +73,8 @@ def test_a_year_of_homes(shared):
 
 
 def test_days_with_blank_readings_are_counted(shared):
-    days = join_periods({"actual": read_meters(shared / "data" / "gefcom2014_wind" / "actual.csv.gz")}, {})
+    actual = shared / "data" / "gefcom2014_wind" / "actual.csv.gz"
+    days = energy.aggregation(actual, actual, 0.02, 0.01)
     assert (len(days), days.left_out) == (692, 39)
 
 

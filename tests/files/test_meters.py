@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pacore import InputError
-from pacore.files import ReadOptions, join_periods, read_meters, read_prices
+from pacore.files import ReadOptions, join_intervals, read_meters, read_prices
 from tests.files.saving import STYLES, lines, readings, times
 
 pytestmark = pytest.mark.usefixtures("either_size")
@@ -181,10 +181,11 @@ def test_days_when_the_clocks_change_are_whole(write, zone, day, hours, stamps):
     ]
     for text, timezone in files:
         found = read_meters(write(text), ReadOptions(stamps=stamps.split()[0], timezone=timezone))
-        days = join_periods({"load": found}, {}, "day")
-        assert (days.offsets.tolist(), days.left_out) == ([0, 2 * hours, count], 0)
+        days = join_intervals({"load": found}, {}, "day")
+        assert np.bincount(days.periods).tolist() == [2 * hours, count - 2 * hours]
+        assert days.calendar.whole.tolist() == [True, True]
         assert days.series["load"].T.tolist() == [values, values]
-        assert len(join_periods({"load": found}, {}, "hour")) == hours + 24
+        assert join_intervals({"load": found}, {}, "hour").calendar.whole.sum() == hours + 24
         if timezone or stamps == "start":
             assert days.clock.tolist() == naive[:-1]
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pacore import InputError
-from pacore.files import ReadOptions, join_periods, read_meters, read_prices, read_samples
+from pacore.files import ReadOptions, join_intervals, read_meters, read_prices, read_samples
 from tests.files.saving import lines, times
 
 pytestmark = pytest.mark.usefixtures("either_size")
@@ -143,13 +143,14 @@ def test_a_footer_and_missing_readings(write):
 @pytest.mark.parametrize("header", ["valid from", "Gültig ab", "from"])
 def test_a_tariff_holds_until_the_next(wide, write, header):
     tariff = read_prices(write(f"{header},ct/kWh\n2023-07-01,30\n2024-01-12,35\n2023-01-01,25\n", "buy.csv"))
-    days = join_periods({"load": wide({"Al": A})}, {"buy": tariff})
-    assert (days.left_out, days.prices["buy"].tolist()) == (0, [0.3] * 48 + [0.35] * 96)
+    days = join_intervals({"load": wide({"Al": A})}, {"buy": tariff})
+    assert days.prices["buy"].tolist() == [0.3] * 48 + [0.35] * 96
 
 
 def test_a_tariff_does_not_hold_before_its_date(wide, write):
     tariff = read_prices(write("valid from,price\n2024-01-12,0.35\n", "buy.csv"))
-    assert join_periods({"load": wide({"Al": A})}, {"buy": tariff}).left_out == 2
+    days = join_intervals({"load": wide({"Al": A})}, {"buy": tariff})
+    assert_array_equal(days.prices["buy"], [np.nan] * 48 + [0.35] * 96)
 
 
 @pytest.mark.parametrize("hours", [range(24), range(1, 25), [f"{hour}:00" for hour in range(24)]])
@@ -157,15 +158,15 @@ def test_a_time_of_use_tariff_follows_the_local_clock(write, hours):
     path = write(lines("hour,price", hours, A[:24]), "buy.csv")
     when = [t for t in times("2024-03-30", 144, 30) if (t.day, t.hour) != (31, 2)]
     load = read_meters(write(lines("time,Al", when, B[:142])))
-    days = join_periods({"load": load}, {"buy": read_prices(path)})
+    days = join_intervals({"load": load}, {"buy": read_prices(path)})
     assert days.prices["buy"].tolist() == [A[t.hour] for t in when]
 
     utc = write(lines("time,Al", [f"{t}Z" for t in WHEN], B))
     with pytest.raises(InputError, match="--timezone"):
-        join_periods({"load": read_meters(utc)}, {"buy": read_prices(path)})
+        join_intervals({"load": read_meters(utc)}, {"buy": read_prices(path)})
     zone = ReadOptions(timezone="Europe/Vienna")
-    days = join_periods({"load": read_meters(utc, zone)}, {"buy": read_prices(path, zone)})
-    assert_allclose(days.prices["buy"], np.tile(A[:24], 5))
+    days = join_intervals({"load": read_meters(utc, zone)}, {"buy": read_prices(path, zone)})
+    assert_allclose(days.prices["buy"], np.roll(np.tile(A[:24], 6), -1))  # from 01:00 in Vienna
 
 
 @pytest.mark.parametrize(

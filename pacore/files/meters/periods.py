@@ -1,4 +1,4 @@
-"""Meters and prices joined on time and member, and cut into complete periods."""
+"""Meters and prices joined on time, with a calendar of periods."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,23 +27,6 @@ from pacore.files.names import name_key
 from pacore.files.tables.stamps import DAY, HOUR
 
 _PERIODS: dict[str, int | str] = {"hour": HOUR, "day": DAY, "week": "week", "month": "month"}
-
-
-@dataclass(frozen=True)
-class Periods:
-    """Complete periods, oldest first. Period k is the rows offsets[k]:offsets[k + 1]."""
-
-    members: tuple[str, ...]  # as in the first meter file, which is name order
-    first: Times  # the local time at which each period's first interval starts
-    last: Times  # and its last
-    offsets: Ints
-    clock: Times  # the local time at which each interval starts
-    series: dict[str, Floats]  # (intervals, members)
-    prices: dict[str, Floats]  # (intervals,), or (intervals, members) where each member has her own
-    left_out: int  # periods between the first and the last reading that lack a reading or a price
-
-    def __len__(self) -> int:
-        return len(self.first)
 
 
 @dataclass(frozen=True)
@@ -110,34 +93,6 @@ def join_intervals(
         },
         *_calendar(aligned[: len(meters)], starts, clock, step, period),
         _extents(aligned),
-    )
-
-
-def join_periods(
-    meters: Mapping[str, Readings], prices: Mapping[str, Prices], period: str = "day"
-) -> Periods:
-    """The periods of `join_intervals` that lack nothing, for files with the same members."""
-    model = next(iter(meters.values()))
-    columns = {name: member_columns(readings, model) for name, readings in meters.items()}
-    joined = join_intervals(meters, prices, period)
-    complete = joined.calendar.whole.copy()
-    for values in (*joined.series.values(), *joined.prices.values()):
-        complete[joined.periods[np.isnan(values).reshape(len(values), -1).any(axis=1)]] = False
-    if not complete.any():
-        raise InputError(
-            f"No {period} is complete in all files: {joined.extents}. Give more data, or choose a "
-            "shorter period."
-        )
-    keep = complete[joined.periods]
-    return Periods(
-        model.members,
-        joined.calendar.first[complete],
-        joined.calendar.last[complete],
-        np.r_[0, np.cumsum(np.bincount(joined.periods, minlength=len(complete))[complete])],
-        joined.clock[keep],
-        {name: values[keep][:, columns[name]] for name, values in joined.series.items()},
-        {name: values[keep] for name, values in joined.prices.items()},
-        int((~complete).sum()),
     )
 
 

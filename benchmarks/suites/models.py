@@ -1,7 +1,7 @@
 """Games given by a model, beside tabulating them.
 
 The battery game is the case study's, with each battery modelled by itself, on a synthetic community. pacore's
-time includes building the game. Tuning used measured homes, and never these data.
+time includes building the game.
 """
 
 import time

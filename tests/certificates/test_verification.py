@@ -81,6 +81,39 @@ def test_a_hopeless_coalition_buys_no_leeway():
     assert not any(pacore.verify(game_of([rows]), x).passed for x in ([4, 2.99, 2.01], [4, 4, 2]))
 
 
+@pytest.mark.parametrize("kind", ["shared", "private", "summaries", "oracle"])
+@pytest.mark.parametrize("coalition", [1, 3])
+def test_an_outlier_buys_no_leeway(kind, coalition):
+    tables = np.zeros((3, 200, 8))
+    tables[..., [1, 2, 4]], tables[..., 7] = np.random.default_rng(0).uniform(0, 3, (3, 200, 3)), 10
+    tables[0, 0, coalition] = 1e5
+    game = game_of(list(tables) if kind == "private" else [tables[0]])
+    if kind == "summaries":
+        game = pacore.SummaryGame([pacore.summarize(own, i + 1) for i, own in enumerate(tables)])
+    if kind == "oracle":
+        game = pacore.OracleGame(
+            lambda group, row: row[sum(1 << i for i in group)],
+            lambda paid, row: np.flatnonzero(
+                membership(3)[np.argmax(row[1:-1] - membership(3) @ paid)]
+            ).tolist(),
+            tables[0, :5],
+            3,
+        )
+    assert not any(pacore.verify(game, x).efficient for x in ([100, 100, 100], [4, 3, 3.1]))
+    assert pacore.verify(game, [3.33] * 3).efficient
+    if kind == "shared":
+        assert not pacore.verify(game, [60, -25, -25], method="zeta").optimal
+        assert pacore.verify(game, pacore.certify(game, "zeta").allocation.round(4), method="zeta").optimal
+        assert not pacore.ScenarioCore(game).contains([100, 100, 100], 1e6)
+
+
+def test_outlying_grand_values_forgive_rounded_shares_only():
+    rows = ROWS.copy()
+    rows[:2, 7] = -1e5, 1e5
+    assert pacore.verify(game_of([rows]), None, [0.333] * 3).efficient
+    assert not pacore.verify(game_of([rows]), [100, 0, 0], [1 / 3] * 3).efficient
+
+
 def test_rounded_shares_are_made_to_add_up():
     found = pacore.verify(game_of(random_tables(1, agents=3, varying=True)), None, [0.3333] * 3)
     assert found.efficient and not any(found.allocation.values())

@@ -14,7 +14,7 @@ from pacore.arrays import Floats
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate, per_observer
 from pacore.certificates.risk import Confidence, theorem_for
-from pacore.cores.leeway import Leeway
+from pacore.cores.leeway import Leeway, landmarks
 from pacore.errors import InputError
 from pacore.methods.decision import Payout
 
@@ -40,11 +40,13 @@ class Against:
         game, options = payout.game, solution.options
         best = Payout(game, game.sign * solution.allocation, solution.shares)
         # Each difference is affine in the grand value, so it is worst at one end of that value's range.
-        less = best.payoffs(game.grand_ends) - payout.payoffs(game.grand_ends)
+        samples = landmarks(game)
+        less = best.payoffs(samples) - payout.payoffs(samples)
         distance, shortfall = float(np.abs(less).max()), float(np.maximum(less, 0).sum(axis=1).max())
 
         # Near a quadratic's minimum, an error of a in its value is one of √a in the point.
-        near = math.sqrt(leeway.accuracy) * leeway.scale + 8 * solution.rounding
+        near = math.sqrt(leeway.accuracy) * leeway.scales(game.grand[samples]) + 8 * solution.rounding
+        is_near = bool((np.abs(less).max(axis=1) <= near).all())
         floor, each = solution.requested_tolerance, 1
         if solution.zeta is not None:
             gap = math.fsum(np.maximum(gains - floor, 0)) - solution.zeta.total
@@ -58,7 +60,7 @@ class Against:
         is_one_point = solution.method == "nucleolus" or (
             solution.method == "core" and solution.tolerance_reached
         )
-        optimal = distance <= near or (not steered and not is_one_point and gap <= near * each)
+        optimal = is_near or (not steered and not is_one_point and gap <= float(near.min()) * each)
         return cls(solution, payout, distance, shortfall, max(gap, 0.0), optimal)
 
     @property

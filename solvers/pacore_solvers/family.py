@@ -11,7 +11,7 @@ from scipy.sparse.linalg import lsqr
 
 from pacore_solvers.errors import SolverError
 from pacore_solvers.models import linear_model
-from pacore_solvers.program import Floats, Indices, Program, power_of_two
+from pacore_solvers.program import Floats, Indices, Program, largest_finite, power_of_two
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Family:
     integer: NDArray[np.bool_]
     switches: Indices
     unit: float = 1.0
+    largest_constant: float = 0.0  # as it was stated, for messages
 
     @property
     def row_upper(self) -> Floats:
@@ -61,16 +62,6 @@ class Family:
         """Rows with one entry per switch, widened to all of z."""
         row, place = np.nonzero(rows)
         return sparse.csr_array((rows[row, place], (row, self.switches[place])), (len(rows), len(self.cost)))
-
-    def numbers(self) -> list[Floats]:
-        """Everything that defines the family, for a hash."""
-        matrices = [self.matrix, *([] if self.quadratic is None else [self.quadratic])]
-        parts = [part for each in matrices for part in (each.indptr, each.indices, each.data)]
-        parts += [self.cost, self.sides, self.lower, self.upper, self.integer, self.switches]
-        parts += [[self.offset, self.unit, self.equalities], _cone_of_each_row(self)]
-        if self.cones is not None:
-            parts += [[self.cones.exp], self.cones.psd, self.cones.p3d, *self.cones.pnd]
-        return [np.append(len(part), part) + 0.0 for part in parts]
 
 
 def family_of(problem: cp.Problem, switches: cp.Variable) -> Family:
@@ -134,6 +125,7 @@ def scaled(family: Family) -> Family:
         lower=family.lower / columns,
         upper=family.upper / columns,
         unit=unit,
+        largest_constant=largest_finite(entries.data, family.sides, family.cost),
     )
 
 

@@ -17,7 +17,7 @@ from pacore_solvers.deadline import seconds_left
 from pacore_solvers.errors import SolverError
 from pacore_solvers.family import Family
 from pacore_solvers.highs import Highs
-from pacore_solvers.integer import solve_milp
+from pacore_solvers.integer import UnconfirmedError, solve_milp
 from pacore_solvers.program import EPSILON, Floats, Status
 
 
@@ -245,8 +245,19 @@ def switching(family: Family) -> Switching:
     return (_Simplex if family.cones is None else _Interior)(family)
 
 
-def solve_binary(family: Family, box: Box, price: Floats, excluded: Floats) -> tuple[Floats, float] | None:
-    """The binary switches that minimise F(s) + price·s, with the integers whole, and the proven minimum.
+@dataclass(frozen=True)
+class WholeOptimum:
+    """Binary switches, a lower `bound` on the minimum, and how far above it they are shown to reach."""
+
+    switches: Floats
+    bound: float
+    doubt: float
+
+
+def solve_binary(
+    family: Family, box: Box, price: Floats, excluded: Floats, allowance: float
+) -> WholeOptimum | None:
+    """The minimum of F(s) + price·s with switches and integers whole, confirmed to within `allowance`.
 
     The rows of `excluded` are settings that do not count. None says that no other is feasible.
     """
@@ -258,7 +269,14 @@ def solve_binary(family: Family, box: Box, price: Floats, excluded: Floats) -> t
     program.cost[switches] += price / family.unit
     program.lower[switches], program.upper[switches] = box.lower, box.upper
     program.integer[switches] = box.lower < box.upper
-    solution = solve_milp(program)
+    try:
+        solution = solve_milp(program, 1.0, allowance / family.unit)
+    except UnconfirmedError as error:
+        raise SolverError(
+            f"{error} The model's largest constant is {family.largest_constant:.3g}. If that is a big M or a "
+            "penalty, make it no larger than it need be."
+        ) from error
     if solution.status is Status.INFEASIBLE:
         return None
-    return solution.optimal().x[switches] + 0.0, family.unit * solution.bound + family.offset
+    bound, doubt = family.unit * solution.bound, family.unit * (solution.objective - solution.bound)
+    return WholeOptimum(solution.optimal().x[switches] + 0.0, bound + family.offset, doubt)

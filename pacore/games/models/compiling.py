@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cvxpy as cp
@@ -11,7 +11,6 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import InputError, SolverError
-from pacore.games.fingerprint import digest
 from pacore_solvers.family import Family, family_of, scaled
 from pacore_solvers.pinning import each_alone
 from pacore_solvers.program import Status
@@ -31,19 +30,18 @@ class Compiled:
     label: str
     family: Family
     minimises: bool
-    digest: bytes
     together: Optimum  # the relaxed optimum with everyone in, whose slope gives Owen's payoffs
     grand: float
     alone: Floats  # zeros unless savings are wanted
     size: float  # of the amounts behind these values
     doubt: float  # of all these values together
 
-    @property
-    def accuracy(self) -> float:
-        """The part of `size` by which a solver's answer may be off."""
-        if self.family.is_curved:  # at the edge of a cone, as with the root of 0, half the digits are lost
-            return 1e-6
-        return 1e-10 if self.family.cones is None and not self.family.integer.any() else 1e-8
+
+def accuracy_of(family: Family) -> float:
+    """The part of a model's amounts by which a solver's answer may be off."""
+    if family.is_curved:  # at the edge of a cone, as with the root of 0, half the digits are lost
+        return 1e-6
+    return 1e-10 if family.cones is None and not family.integer.any() else 1e-8
 
 
 @contextmanager
@@ -87,8 +85,7 @@ def compiled(
     with _CVXPY:
         problem, joined = stated(model, sample, label, len(agents))
         try:
-            given = family_of(problem, joined)
-            family = scaled(given)
+            family = scaled(family_of(problem, joined))
         except (SolverError, ValueError, cp.SolverError, cp.error.ParameterError) as error:
             raise InputError(f"The model of sample {label} cannot be solved: {error}") from error
     solver, nothing, everyone = switching(family), np.zeros(len(agents)), np.ones(len(agents))
@@ -99,9 +96,10 @@ def compiled(
             raise no_optimum(label, whom, relaxed)
         if not family.integer.any():
             return relaxed, -relaxed.bound
-        if (whole := solve_binary(family, box, nothing, np.empty((0, len(agents))))) is None:
+        allowance = accuracy_of(family) * max(family.unit, relaxed.size)
+        if (whole := solve_binary(family, box, nothing, np.empty((0, len(agents))), allowance)) is None:
             raise no_optimum(label, whom, Status.INFEASIBLE)
-        return relaxed, -whole[1]
+        return replace(relaxed, doubt=relaxed.doubt + whole.doubt), -whole.bound
 
     with naming(label):
         # With a grand value of the user's own, the model need not have a solution for everyone together.
@@ -121,7 +119,6 @@ def compiled(
         label=label,
         family=family,
         minimises=isinstance(problem.objective, cp.Minimize),
-        digest=digest("", *given.numbers()),
         together=together,
         grand=grand,
         alone=alone,

@@ -6,21 +6,22 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
 from pacore.arrays import Floats, Ints
-from pacore.errors import InputError, check_choice, listing
+from pacore.errors import InputError, SolverError, check_choice, listing
 from pacore.games.base import Rows
-from pacore.games.fingerprint import Fingerprint, digest
-from pacore.games.models.compiling import Compiled, Model, compiled, naming, no_optimum, stated
+from pacore.games.fingerprint import name_order
+from pacore.games.models.compiling import Compiled, Model, accuracy_of, compiled, naming, no_optimum, stated
 from pacore.games.models.listing import Bounds, Candidates
-from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, Samples, rows_of
+from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, rows_of
 from pacore.games.models.searching import Found, branch_and_bound, fractional, mixed_integer
 from pacore.games.models.valuing import Valuer
+from pacore.games.observations import Samples
 from pacore.progress import track
 from pacore.workers import in_order
 from pacore_solvers.duality import any_cut
@@ -82,7 +83,7 @@ class ModelGame(PosedGame):
         self.cost = self._models[0].minimises and not savings
 
         # A solve may be off by the allowance, and a search may pass over a coalition that is as close.
-        self._allowance = max(each.accuracy * each.size for each in self._models)
+        self._allowance = max(accuracy_of(each.family) * each.size for each in self._models)
         self.accuracy = 2 * self._allowance + max(each.doubt for each in self._models)
         self._set_grand(np.array([each.grand - each.alone.sum() for each in self._models]))
         self._listing = self._allowed
@@ -108,6 +109,14 @@ class ModelGame(PosedGame):
             outcome = solve_model(cp.Problem(problem.objective, [*problem.constraints, joined == members]))
         if outcome.status is not Status.OPTIMAL:
             raise no_optimum(self.label(sample), self._named(members), outcome.status)
+        if problem.is_mixed_integer():  # this solve was not rescaled, so the game's own must agree
+            own = self._models[sample]
+            profit = self.worth(self.every_sample[[sample]], members[None])[0] + own.alone @ members
+            if abs(profit - (-outcome.value if own.minimises else outcome.value)) > self.accuracy:
+                raise SolverError(
+                    f"In sample {own.label}, two solves disagree. The model's largest constant is "
+                    f"{own.family.largest_constant:.3g}; make it no larger than it need be."
+                )
         return {each.name(): np.array(each.value, dtype=np.float64) for each in problem.variables()}
 
     def owen(self) -> Floats:
@@ -166,19 +175,11 @@ class ModelGame(PosedGame):
         shard._models = [self._models[sample] for sample in samples]
         return shard
 
-    def canonical(self) -> "ModelGame":
-        """With solvers of its own, so that no answer depends on what the game was asked before."""
-        order = np.array(sorted(self.every_sample, key=lambda k: (self.observers[k], self._models[k].digest)))
-        game = self.shard(order)
-        game.given_places, game.fingerprint = self.given_places[order], self.fingerprint
-        return game
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        allowed = () if self._allowed is None else (self._allowed.first, np.packbits(self._allowed.counted))
-        options = digest(self.search, *(each.astype(np.float64) for each in allowed), np.zeros(1)).hex()
-        tags = (f"{self._tag(k)}{options}{each.digest.hex()}" for k, each in enumerate(self._models))
-        return Fingerprint.of(self.agents, [digest(tag, np.zeros(1)) for tag in tags])
+    @property
+    def _options(self) -> object:
+        if self._allowed is None:
+            return self.search
+        return self.search, self._allowed.digest(name_order(self.agents))
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ So most coalitions are never valued, and none twice.
 from dataclasses import dataclass
 
 import numpy as np
+from blake3 import blake3
 
 from pacore.arrays import Bools, Floats
 from pacore.coalitions import indicators
@@ -41,6 +42,13 @@ class Candidates:
     def members(self, place: int) -> Floats:
         high, low = divmod(place, len(self.second))
         return np.asarray(self.first[high] + self.second[low])
+
+    def digest(self, order: list[int]) -> bytes:
+        """A hash of the counted coalitions with the agents in this order, however they are kept."""
+        first, second = (np.packbits(half[:, order] > 0, axis=1) for half in (self.first, self.second))
+        high, low = np.divmod(np.flatnonzero(self.counted), len(second))
+        packed = first[high] | second[low]
+        return blake3(packed[np.lexsort(packed.T)].tobytes()).digest()
 
 
 class Bounds:

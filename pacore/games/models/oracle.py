@@ -1,20 +1,16 @@
 """A game given by two functions: a coalition's value, and the coalition that gains most."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-from blake3 import blake3
 
 from pacore.arrays import MAX_VALUE, Floats, Ints
 from pacore.errors import InputError
 from pacore.games.base import EVERYONE, Rows
 from pacore.games.evaluation import ValueFunction
-from pacore.games.fingerprint import Fingerprint
-from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, Samples, rows_of
+from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, rows_of
 from pacore.games.models.searching import Found
-from pacore.games.observations import sample_digest
+from pacore.games.observations import Samples
 from pacore.progress import track
 
 # The part of a sample's values by which the user's functions may be off, unless she says otherwise.
@@ -28,7 +24,7 @@ class OracleGame(PosedGame):
     - `worst(payoffs, sample)`: the members of the coalition that gains most by leaving, which is neither
       empty nor everyone. `payoffs` is an array of what each agent receives, or with `cost` pays. A private
       sample is asked as `worst(payoffs, sample, observer)`, and the answer must hold that agent.
-    - `accuracy`: by how much a value or the largest gain may be off. The stated tolerance includes it.
+    - `accuracy`: by how much each function may be off. The stated tolerance includes both errors.
     - `allowed`: the coalitions that `worst` searches, as a list or a predicate. Its answers are held to it.
 
     `samples`, `agents`, `savings` and `grand_value` are as in `ModelGame`. Savings are taken by pacore: both
@@ -67,7 +63,8 @@ class OracleGame(PosedGame):
                     together[sample] = self._profit(sample, np.ones(count))
                 advance(1)
         size = float((np.abs(together) + np.abs(self._alone).sum(axis=1)).max())
-        self.accuracy = (count + 1 if savings else 1) * float(accuracy) + _USUAL_ACCURACY * size
+        # The errors of `worst` and of `value` add up, and a saving also holds those of N - 1 members alone.
+        self.accuracy = (count + 1 if savings else 2) * float(accuracy) + _USUAL_ACCURACY * size
         self._set_grand(together - self._alone.sum(axis=1))
 
     def worth(self, samples: Ints, members: Floats) -> Floats:
@@ -87,28 +84,11 @@ class OracleGame(PosedGame):
         shard._known = [{} for _ in samples]
         return shard
 
-    def canonical(self) -> "OracleGame":
-        digests = self._digests
-        order = np.array(sorted(self.every_sample, key=lambda k: (self.observers[k], digests[k])))
-        game = self.shard(order)
-        game.given_places, game.fingerprint = self.given_places[order], self.fingerprint
-        return game
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint.of(self.agents, self._digests)
-
     @property
     def assumptions(self) -> tuple[str, ...]:
         among = "" if self._allowed is None else ", among those that she allows to form"
         search = f"The user's own search finds the real group that gains most{among}. pacore cannot prove it."
         return (search, *self._declared())
-
-    @property
-    def _digests(self) -> list[bytes]:
-        return [
-            blake3(self._tag(k).encode() + _as_bytes(each)).digest() for k, each in enumerate(self._samples)
-        ]
 
     def _search(self, sample: int, payoffs: Floats, above: float, count: int) -> Found:
         """The oracle's coalition, and then those of its earlier answers that still gain."""
@@ -169,10 +149,3 @@ class OracleGame(PosedGame):
 
     def _spelt(self, members: Floats) -> str:
         return "+".join(map(str, self.coalition_of(members)))
-
-
-def _as_bytes(sample: Any) -> bytes:
-    """Numbers count by their values, however an array stores them."""
-    if isinstance(sample, np.ndarray) and sample.dtype.kind in "biuf":
-        return repr(sample.shape).encode() + bytes((sample.astype("<f8") + 0.0).tobytes())
-    return sample_digest(sample)

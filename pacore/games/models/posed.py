@@ -1,7 +1,7 @@
 """What games without a table share: agents, samples of any kind, and coalitions given by name."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from pacore.arrays import MAX_VALUE, Floats, Ints
 from pacore.errors import InputError
-from pacore.games.base import Game, Rows
+from pacore.games.base import EVERYONE, Game, Rows
 from pacore.games.declarations import positions_in
-from pacore.games.observations import by_observer, players_and_names
+from pacore.games.fingerprint import Fingerprint
+from pacore.games.models.hashing import data_digest
+from pacore.games.observations import Samples, by_observer, players_and_names
 
-Samples = Iterable[Any] | Mapping[Any, Iterable[Any]]
 Agents = Iterable[Any] | int | np.integer[Any]
 Coalition = str | Iterable[Any]  # "A+B" or ("A", "B")
 Allowed = Iterable[Coalition] | Callable[[tuple[Any, ...]], object]
@@ -34,7 +35,24 @@ class PosedGame(Game):
         held = by_observer(samples, self.players, self.agents)
         self.observers = np.repeat(list(held), [len(own) for own in held.values()])
         self._labels = [Game.label(self, sample) for sample in range(len(self.observers))]
-        return [sample for own in held.values() for sample in own]
+        given = [sample for own in held.values() for sample in own]
+        self._digests = [data_digest(sample) for sample in given]  # before a user's function can change any
+        return given
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """Of the samples and the options. The user's functions show only in a certificate's figures."""
+        options = data_digest([self.cost, self.savings, self.given_grand_value, self._options])
+        holders = ("" if each == EVERYONE else self.agents[each] for each in self.observers)
+        digests = [data_digest([options, *each]) for each in zip(holders, self._digests, strict=True)]
+        return Fingerprint.of(self.agents, digests)
+
+    def canonical(self) -> Game:
+        """A sorted copy that remembers no answers, so that none depends on what was asked before."""
+        order = np.array(sorted(self.every_sample, key=lambda k: (self.observers[k], self._digests[k])))
+        game = self.shard(order)
+        vars(game).update(given_places=self.given_places[order], fingerprint=self.fingerprint)
+        return game
 
     def label(self, sample: int) -> str:
         return self._labels[sample]
@@ -78,6 +96,7 @@ class PosedGame(Game):
         part.__dict__ = {name: value for name, value in vars(self).items() if not self._is_derived(name)}
         part.observers, part.grand = self.observers[samples], self.grand[samples]
         part._labels = [self._labels[sample] for sample in samples]
+        part._digests = [self._digests[sample] for sample in samples]
         return part
 
     @classmethod
@@ -92,11 +111,10 @@ class PosedGame(Game):
             )
         return tuple(said)
 
-    def _tag(self, sample: int) -> str:
-        """What a sample's hash must tell apart besides its data. A model knows its agents by position."""
-        return repr(
-            (self.agents, int(self.observers[sample]), self.cost, self.savings, self.given_grand_value)
-        )
+    @property
+    def _options(self) -> object:
+        """What else sets this kind of game apart, as plain data."""
+        return ()
 
 
 def rows_of(samples: Ints, found: Iterable[list[tuple[Floats, float]]], agents: int) -> Rows:

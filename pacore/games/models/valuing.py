@@ -63,8 +63,8 @@ class Valuer:
 
     def binary(self, box: Box, payoffs: Floats, excluded: Floats) -> tuple[Floats, float] | None:
         """The same among real coalitions other than `excluded`, for a model with integer variables."""
-        found = solve_binary(self.model.family, box, payoffs + self.model.alone, excluded)
-        return None if found is None else (found[0], -found[1])
+        found = solve_binary(self.model.family, box, payoffs + self.model.alone, excluded, self.allowance)
+        return None if found is None else (found.switches, -found.bound)
 
     def _remember(self, optimum: Optimum) -> None:
         self.ceilings.append((-optimum.intercept, -optimum.slope - self.model.alone))

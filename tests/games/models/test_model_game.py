@@ -166,6 +166,44 @@ def test_a_group_without_a_solution_cannot_leave():
         pacore.certify(game)
 
 
+def fixed_charge(joined, big):
+    running, made = cp.Variable(boolean=True), cp.Variable(nonneg=True)
+    return cp.Problem(cp.Minimize(5 * running + made), [made >= 0.2 * cp.sum(joined), made <= big * running])
+
+
+def switch_alone(joined, big):
+    running = cp.Variable(boolean=True)
+    return cp.Problem(cp.Minimize(5 * running), [0.2 * cp.sum(joined) <= big * running])
+
+
+def overtime(joined, big):
+    """Without the cheap permit for overtime, whole shifts must cover the work."""
+    permit, shifts, extra = cp.Variable(boolean=True), cp.Variable(integer=True), cp.Variable(nonneg=True)
+    limits = [shifts + extra >= 0.4 * cp.sum(joined), shifts >= 0, extra <= big * permit]
+    return cp.Problem(cp.Minimize(shifts + 2 * extra + 0.01 * permit), limits)
+
+
+@pytest.mark.parametrize(("model", "value"), [(fixed_charge, 5.6), (switch_alone, 5)])
+def test_a_big_m_gives_the_right_value_or_is_named(model, value):
+    assert pacore.ModelGame(model, [1e6], 3).value(range(3)) == pytest.approx(value)
+    with pytest.raises(pacore.SolverError, match=r"sample 2.*constant is 1e\+09"):
+        pacore.ModelGame(model, [10, 1e9], 3)
+
+
+def test_a_big_m_hides_no_small_price():
+    assert pacore.ModelGame(overtime, [1e9], 3).value(range(3)) == pytest.approx(1.41)
+
+
+def test_a_huge_penalty_hides_no_small_price():
+    def model(joined, penalty):
+        vans, shed = cp.Variable(2, integer=True), cp.Variable(nonneg=True)
+        limits = [vans >= 0, vans[0] + 2 * vans[1] + shed >= 2.3 * cp.sum(joined)]
+        return cp.Problem(cp.Minimize(vans[0] + 1.7 * vans[1] + penalty * shed), limits)
+
+    game = pacore.ModelGame(model, [1e10], 3)
+    assert [game.value(range(size)) for size in (1, 2, 3)] == pytest.approx([2.7, 4.4, 6.1])
+
+
 def trading(joined, sell):
     bought, sold = cp.Variable(nonneg=True), cp.Variable(nonneg=True)
     return cp.Problem(cp.Minimize(bought - sell * sold), [bought - sold == cp.sum(joined)])

@@ -46,12 +46,16 @@ def test_check_and_workers():
     )
 
 
-def test_the_tolerance_includes_the_stated_accuracy():
-    exact, rough = (
-        pacore.certify(pacore.OracleGame(cost, worst, SAMPLES, 4, cost=True, accuracy=accuracy), "least-core")
-        for accuracy in (0, 0.01)
-    )
-    assert rough.tolerance >= exact.tolerance + 0.01
+def test_the_errors_of_both_functions_add_up():
+    """B is truly worth 0.02 more than `value` says of A, whom `worst` names."""
+    true = {(0,): 1.01, (1,): 1.02, (0, 1): 2.0}
+    said = {(0,): 1.0, (1,): 1.01, (0, 1): 2.0}
+
+    def nearly_worst(payoffs, _):
+        return (0,) if true[0,] - payoffs[0] >= true[1,] - payoffs[1] - 0.010001 else (1,)
+
+    game = pacore.OracleGame(lambda group, _: said[group], nearly_worst, [0], 2, accuracy=0.010001)
+    assert pacore.verify(game, [1, 1]).tolerance >= 0.02
 
 
 def test_allowed_groups():
@@ -67,7 +71,7 @@ def test_allowed_groups():
     ("value", "search", "options", "message"),
     [
         (cost, lambda *_: range(4), {}, "nobody or everyone"),
-        (cost, lambda *_: (0, 1, 2), {}, "returned 0.1.2, which gains .* but"),
+        (cost, lambda *_: (0,), {"grand_value": 100}, "returned 0, which gains .* but"),
         (cost, lambda *_: (0, 1, 2), {"allowed": lambda group: len(group) < 3}, "not allowed"),
         (cost, lambda *_: 1 / 0, {}, "`worst` failed in sample"),
         (lambda *_: np.nan, worst, {}, "is nan for coalition 0.1.2.3 in sample 1"),

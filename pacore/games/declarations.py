@@ -1,11 +1,15 @@
-"""Coalitions that the user declares certain, forbidden or allowed. None is ever inferred from the samples."""
+"""What the user declares: a grand value, and coalitions that are certain, forbidden or allowed.
+
+None is ever inferred from the samples.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from pacore.arrays import Ints
+from pacore.arrays import MAX_VALUE, Ints
 from pacore.coalitions import label, split_label
 from pacore.errors import InputError, listing
 
@@ -14,6 +18,22 @@ Allowed = Coalitions | Callable[[tuple[Any, ...]], bool] | None
 
 # All other coalitions are then listed as forbidden, in the game and in its certificates.
 MAX_ALLOWING_AGENTS = 16
+
+
+def check_several(agents: int) -> None:
+    if agents < 2:
+        raise InputError("A game of one agent has no group that could leave; give two agents or more.")
+
+
+def checked_grand(grand_value: object) -> float | None:
+    if grand_value is None:
+        return None
+    number = (
+        grand_value.item() if isinstance(grand_value, np.ndarray) and not grand_value.ndim else grand_value
+    )
+    if not isinstance(number, Real) or not abs(float(number)) <= MAX_VALUE:
+        raise InputError(f"The grand value is {grand_value!r}; give one finite number.")
+    return float(number)
 
 
 def declared_masks(

@@ -16,7 +16,7 @@ from pacore.errors import InputError
 from pacore.games.base import EVERYONE
 from pacore.games.checkpoint import opened
 from pacore.games.fingerprint import digest
-from pacore.games.observations import sample_digest
+from pacore.games.observations import failure, sample_digest
 from pacore.games.threads import holds_a_model
 from pacore.progress import track
 from pacore.saving import FilePath
@@ -119,12 +119,10 @@ class Evaluator:
             value = float(self.value(coalition, sample.data))
             if not math.isfinite(value):
                 raise ValueError(f"it returned {value}")
-        except MemoryError:
-            raise
         except Exception as error:
-            raise InputError(
-                f"The value function failed for {self._place(mask, sample)} ({type(error).__name__}: "
-                f"{error}). It must return a number.{' ' + _THREADS if threaded else ''}"
+            advice = f"It must return a number. {_THREADS if threaded else ''}"
+            raise failure(
+                f"The value function failed for {self._place(mask, sample)}", error, advice
             ) from error
         return value
 

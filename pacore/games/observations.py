@@ -52,6 +52,13 @@ def by_observer(samples: Samples, players: Sequence[Any], names: Sequence[str]) 
     return held
 
 
+def failure(what: str, error: Exception, advice: str = "") -> InputError:
+    """The error to raise for one in the caller's function. A lack of memory is no fault of the input."""
+    if isinstance(error, MemoryError):
+        raise error
+    return InputError(f"{what} ({type(error).__name__}: {error}). {advice}".rstrip())
+
+
 def sample_digest(sample: object) -> bytes:
     try:
         return blake3(pickle.dumps(sample, protocol=5)).digest()

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from pacore.errors import InputError, argument
 from pacore.games.archive import Terms, save_archive
 from pacore.games.base import EVERYONE, Rows
 from pacore.games.copies import MOST_COMPARED, refuse_copies, row_codes
-from pacore.games.declarations import Allowed, Coalitions, declared_masks
+from pacore.games.declarations import Allowed, Coalitions, check_several, checked_grand, declared_masks
 from pacore.games.evaluation import Evaluator, ValueFunction
 from pacore.games.extremes import Table, is_native, raise_to_maxima, row_chunks
 from pacore.games.fingerprint import Fingerprint, name_order, row_digests
@@ -73,8 +72,7 @@ class SampledGame(TabulatedGame):
         if not arrays or (private and len(arrays) < 2):
             raise InputError("Private samples need one array per agent, and at least two agents.")
         count = len(arrays) if private else agent_count(arrays[0].shape[1])
-        if count < 2:
-            raise InputError("A game of one agent has no group that could leave; give two agents or more.")
+        check_several(count)
         self.agents, self.cost = agent_names(agents, count), bool(cost)
         self._tables = dict(zip(range(count) if private else [EVERYONE], arrays, strict=True))
         self.certain, self.forbidden = declared_masks(certain, forbidden, allowed, self.agents)
@@ -176,7 +174,7 @@ class SampledGame(TabulatedGame):
         known, banned = (
             each.tolist() for each in declared_masks(certain, forbidden, allowed, names, players)
         )
-        skipped = frozenset(banned if _checked_grand(grand_value) is None else [*banned, 2 ** len(names) - 1])
+        skipped = frozenset(banned if checked_grand(grand_value) is None else [*banned, 2 ** len(names) - 1])
         held = by_observer(samples, players, names)
         return cls(
             Evaluator(value, players, names, skipped).tables(held, executor, checkpoint),
@@ -355,7 +353,7 @@ class SampledGame(TabulatedGame):
 
     def _grand_values(self, grand_value: float | None) -> Floats:
         if grand_value is not None:
-            return np.full(len(self.observers), _checked_grand(grand_value))
+            return np.full(len(self.observers), checked_grand(grand_value))
         for observer in self._tables:
             self._check_column(observer, 2 ** len(self.agents) - 1)
         return np.concatenate([table[:, -1] for table in self._tables.values()], dtype=np.float64)
@@ -397,14 +395,3 @@ class SampledGame(TabulatedGame):
             masks = masks if self.given_grand_value is None else masks[masks != size - 1]
         hers, theirs = (np.take(table[:MOST_COMPARED], np.unique(masks), axis=1) for table in tables)
         return row_codes(hers.astype(np.float64)), row_codes(theirs.astype(np.float64))
-
-
-def _checked_grand(grand_value: object) -> float | None:
-    if grand_value is None:
-        return None
-    number = (
-        grand_value.item() if isinstance(grand_value, np.ndarray) and not grand_value.ndim else grand_value
-    )
-    if not isinstance(number, Real) or not abs(float(number)) <= MAX_VALUE:
-        raise InputError(f"The grand value is {grand_value!r}; give one finite number.")
-    return float(number)

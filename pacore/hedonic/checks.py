@@ -10,8 +10,6 @@ from pacore.arrays import Bools
 from pacore.coalitions import agent_names
 from pacore.errors import InputError, check_probability
 
-Agents = int | Iterable[object]  # their names, or their number
-
 MAX_AGENTS = 20_000_000
 MAX_LEARNER_AGENTS = 1_000
 

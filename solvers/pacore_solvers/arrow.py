@@ -50,11 +50,8 @@ class Arrow:
 
     def _samples_first(self, stiffening: float) -> Solver:
         """Cholesky's method by blocks, in place. LAPACK sees each array transposed."""
-        (_, intervals, members), (by_own, by_common), (weighted, own) = (
-            self.net.shape,
-            self._rigid(),
-            self._own(),
-        )
+        _, intervals, members = self.net.shape
+        (by_own, by_common), (weighted, own) = self._rigid(), self._own()
         own += by_own[:, :, None] * by_own[:, None]
         cross = by_own[:, :, None] * by_common[:, None]
         common, each = blas.dsyrk(1.0, by_common.T, lower=True).T, np.arange(members)

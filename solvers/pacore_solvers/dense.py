@@ -39,9 +39,8 @@ def propose_dense(problem: cp.Problem) -> Outcome:
         return propose(problem)
     x = origin + basis @ step
     broken = matrix @ x - sides
-    if max(np.abs(broken[:equal]).max(initial=0.0), broken.max()) > 10 * _ACCURACY * max(
-        1.0, np.abs(x).max()
-    ):
+    residual = max(np.abs(broken[:equal]).max(initial=0.0), broken.max())
+    if residual > 10 * _ACCURACY * max(1.0, np.abs(x).max()):
         return propose(problem)
     for each in problem.variables():
         each.save_value(x[columns[each.id] + np.arange(each.size)].reshape(each.shape, order="F"))

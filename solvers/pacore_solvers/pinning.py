@@ -62,9 +62,8 @@ def _bounds(family: Family) -> tuple[Floats, Floats, np.typing.NDArray[np.bool_]
     is_bound = np.diff(unswitched.indptr) == 1
     single = unswitched[is_bound]
     columns, factors = others[single.indices], single.data
-    limits = (family.sides[is_bound, None] - family.matrix[is_bound][:, family.switches].toarray()) / factors[
-        :, None
-    ]
+    switched = family.matrix[is_bound][:, family.switches].toarray()
+    limits = (family.sides[is_bound, None] - switched) / factors[:, None]
     equal = np.flatnonzero(is_bound) < family.equalities
     lower, upper = (np.repeat(side[:, None], count, axis=1) for side in (family.lower, family.upper))
     np.maximum.at(lower, columns[equal | (factors > 0)], limits[equal | (factors > 0)])

@@ -24,7 +24,7 @@ def most_frequent(payout: Payout, worst: Rows, above: Floats) -> tuple[Group, ..
 
     A table shows every coalition that gains. Any other game shows the worst ones only.
     """
-    game = payout.game
+    game, counts = payout.game, np.array(payout.game.counts)
     if not len(worst):
         return ()
     if isinstance(game, SampledGame):
@@ -33,11 +33,7 @@ def most_frequent(payout: Payout, worst: Rows, above: Floats) -> tuple[Group, ..
             times += (gains > above[samples, None]).sum(axis=0)
             np.maximum(largest, gains.max(axis=0), out=largest)
         masks = np.flatnonzero(times)
-        seen = (
-            subset_sums(np.array(game.counts))[masks]
-            if game.is_private
-            else np.full(len(masks), game.counts[0])
-        )
+        seen = subset_sums(counts)[masks] if game.is_private else counts[0]
         top = np.lexsort((-largest[masks], -times[masks] / seen))[:MOST_GROUPS]
         members, times, largest = (
             indicators(masks[top], len(game.agents)) > 0,
@@ -48,7 +44,7 @@ def most_frequent(payout: Payout, worst: Rows, above: Floats) -> tuple[Group, ..
         members, groups, times = np.unique(worst.members > 0, axis=0, return_inverse=True, return_counts=True)
         largest = np.full(len(members), -np.inf)
         np.maximum.at(largest, groups.ravel(), payout.excess(worst))
-    seen = members @ np.array(game.counts) if game.is_private else np.full(len(members), game.counts[0])
+    seen = members @ counts if game.is_private else np.full(len(members), counts[0])
     return tuple(
         Group(tuple(compress(game.agents, members[j])), int(times[j]), int(seen[j]), float(largest[j]))
         for j in np.lexsort((-largest, -times / seen))[:MOST_GROUPS]

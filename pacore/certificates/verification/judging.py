@@ -94,7 +94,7 @@ def verify(
     violated, largest = worst[gains[worst.samples] > passing[worst.samples]], float(gains.max())
     # Money that is paid out but not there could be hiding a gain, so the bounds count it as one.
     overpaid, rounding = payout.overpaid(every), payout.rounding(every, max(tolerance, largest))
-    level = max(tolerance, largest + float(overpaid.max()) * efficient + rounding)
+    level = max(tolerance, largest + (float(overpaid.max()) if efficient else 0.0) + rounding)
 
     against, risk, theorem = None, None, "the payoffs do not add up to the grand value"
     if method is not None:

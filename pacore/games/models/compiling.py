@@ -11,6 +11,7 @@ import numpy as np
 
 from pacore.arrays import Floats
 from pacore.errors import InputError, SolverError
+from pacore.games.observations import failure
 from pacore_solvers.family import Family, family_of, scaled
 from pacore_solvers.pinning import each_alone
 from pacore_solvers.program import Status
@@ -65,13 +66,9 @@ def stated(model: Model, sample: Any, label: str, agents: int) -> tuple[cp.Probl
         joined = cp.Variable(agents, name="joined")
         try:
             problem = model(joined, sample)
-        except MemoryError:
-            raise
         except Exception as error:
-            raise InputError(
-                f"The model failed in sample {label} ({type(error).__name__}: {error}). It is given "
-                f"`joined`, a CVXPY vector of {agents} entries, and one sample."
-            ) from error
+            advice = f"It is given `joined`, a CVXPY vector of {agents} entries, and one sample."
+            raise failure(f"The model failed in sample {label}", error, advice) from error
     if not isinstance(problem, cp.Problem):
         raise InputError(f"The model returns a {type(problem).__name__}; return an unsolved cvxpy.Problem.")
     if fault := _fault(problem, joined):

@@ -153,10 +153,8 @@ class ModelGame(PosedGame):
         """Any cut bounds each coalition's gain by an affine function, which is maximised over `joined`."""
         model, count = self._models[sample], len(self.agents)
         intercept, slope, constraints = any_cut(model.family)
-        at_least_one, not_all = (
-            cp.Variable(nonneg=True),
-            cp.Variable(nonneg=True),
-        )  # duals of 1 <= sum <= N - 1
+        # The duals of 1 <= sum <= N - 1.
+        at_least_one, not_all = cp.Variable(nonneg=True), cp.Variable(nonneg=True)
         each = at_least_one - not_all - slope - (payoffs + model.alone) / model.family.unit
         gain = (
             (count - 1) * not_all

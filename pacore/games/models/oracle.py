@@ -10,7 +10,7 @@ from pacore.games.base import EVERYONE, Rows
 from pacore.games.evaluation import ValueFunction
 from pacore.games.models.posed import Agents, Allowed, Coalition, PosedGame, rows_of
 from pacore.games.models.searching import Found
-from pacore.games.observations import Samples
+from pacore.games.observations import Samples, failure
 from pacore.progress import track
 
 # The part of a sample's values by which the user's functions may be off, unless she says otherwise.
@@ -112,10 +112,8 @@ class OracleGame(PosedGame):
         own = self._own_sign * (payoffs + self._alone[sample])
         try:
             members = self.members_of(self._worst(own, self._samples[sample], *whom))
-        except MemoryError:
-            raise
         except Exception as error:
-            raise InputError(f"`worst` failed in {place} ({type(error).__name__}: {error}).") from error
+            raise failure(f"`worst` failed in {place}", error) from error
         if not 0 < members.sum() < len(members):
             raise InputError(
                 f"In {place}, `worst` returned nobody or everyone; return a group that can leave."
@@ -139,10 +137,8 @@ class OracleGame(PosedGame):
         place = f"coalition {self._spelt(members)} in sample {self.label(sample)}"
         try:
             value = float(self._value(self.coalition_of(members), self._samples[sample]))
-        except MemoryError:
-            raise
         except Exception as error:
-            raise InputError(f"`value` failed for {place} ({type(error).__name__}: {error}).") from error
+            raise failure(f"`value` failed for {place}", error) from error
         if not abs(value) <= MAX_VALUE:
             raise InputError(f"`value` is {value} for {place}; return a finite number.")
         return self._own_sign * value

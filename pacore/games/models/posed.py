@@ -7,13 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from pacore.arrays import MAX_VALUE, Floats, Ints
-from pacore.errors import InputError
+from pacore.arrays import Floats, Ints
 from pacore.games.base import EVERYONE, Game, Rows
-from pacore.games.declarations import positions_in
+from pacore.games.declarations import check_several, checked_grand, positions_in
 from pacore.games.fingerprint import Fingerprint
 from pacore.games.models.hashing import data_digest
-from pacore.games.observations import Samples, by_observer, players_and_names
+from pacore.games.observations import Samples, by_observer, failure, players_and_names
 
 Agents = Iterable[Any] | int | np.integer[Any]
 Coalition = str | Iterable[Any]  # "A+B" or ("A", "B")
@@ -26,11 +25,8 @@ class PosedGame(Game):
     def _pose(self, samples: Samples, agents: Agents, grand_value: float | None, savings: bool) -> list[Any]:
         """Take the arguments that mean the same in each game, and return the samples in their order."""
         self.players, self.agents = players_and_names(agents)
-        if len(self.agents) < 2:
-            raise InputError("A game of one agent has no group that could leave; give two agents or more.")
-        if grand_value is not None and not abs(grand_value) <= MAX_VALUE:
-            raise InputError(f"The grand value is {grand_value}; give a finite number.")
-        self.given_grand_value = None if grand_value is None else float(grand_value)
+        check_several(len(self.agents))
+        self.given_grand_value = checked_grand(grand_value)
         self.savings = bool(savings)
         held = by_observer(samples, self.players, self.agents)
         self.observers = np.repeat(list(held), [len(own) for own in held.values()])
@@ -80,9 +76,7 @@ class PosedGame(Game):
         try:
             return len(coalition) == 1 or bool(predicate(coalition))
         except Exception as error:
-            raise InputError(
-                f"`allowed` failed for {'+'.join(map(str, coalition))} ({type(error).__name__}: {error})."
-            ) from error
+            raise failure(f"`allowed` failed for {'+'.join(map(str, coalition))}", error) from error
 
     def _set_grand(self, profits: Floats) -> None:
         """Values that differ by no more than their accuracy are one value."""

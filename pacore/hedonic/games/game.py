@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from pacore.arrays import Floats, Ints, as_floats
-from pacore.coalitions import agent_names
+from pacore.coalitions import Agents, agent_names
 from pacore.display import Result
 from pacore.errors import InputError
-from pacore.hedonic.checks import MAX_AGENTS, Agents, check_size, first_of, names_of
+from pacore.hedonic.checks import MAX_AGENTS, check_size, first_of, names_of
 from pacore.hedonic.games.labelled import edges_in, is_blank, named_matrix
 from pacore.labels import is_frame, places_of
 

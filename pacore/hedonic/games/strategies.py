@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Floats, Ints, as_floats
+from pacore.coalitions import Agents
 from pacore.errors import InputError, listing
-from pacore.hedonic.checks import Agents, first_of, names_of
+from pacore.hedonic.checks import first_of, names_of
 from pacore.hedonic.games.labelled import AGENT, COALITION, column_called, is_blank, named_rows
 from pacore.labels import is_frame, labelled, row_labels
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Floats, Ints, as_floats, frozen
+from pacore.coalitions import Agents
 from pacore.errors import InputError
 from pacore.hedonic.checks import (
-    Agents,
     check_learner_size,
     check_path,
     checked_delta,

@@ -14,9 +14,7 @@ from pacore.hedonic.checks import checked_delta, checked_epsilon, checked_scale
 from pacore.hedonic.games.labelled import AGENT, COALITION, PARTNER, VALUE
 from pacore.hedonic.games.strategies import as_labels
 from pacore.hedonic.inference.certificate import GapCertificate
-from pacore.hedonic.inference.feedback import (
-    REPORTS,
-)
+from pacore.hedonic.inference.feedback import REPORTS
 from pacore.hedonic.logs.findings import Findings, Terms
 from pacore.hedonic.logs.meetings import ROUND, Meetings, read_meetings
 from pacore.hedonic.logs.totals import from_totals

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from pacore.arrays import Floats, Ints
+from pacore.coalitions import Agents
 from pacore.errors import InputError
 from pacore.files import read_table
 from pacore.files.names import matching_key
 from pacore.files.options import DEFAULTS, ReadOptions
-from pacore.hedonic.checks import Agents, check_path, names_of
+from pacore.hedonic.checks import check_path, names_of
 from pacore.hedonic.games.labelled import AGENT, COALITION
 from pacore.hedonic.games.strategies import RESULT, as_strategy, labels_of
 from pacore.hedonic.reading.columns import coalitions_in, located, refuse_rows

@@ -3,8 +3,9 @@
 import numpy as np
 
 from pacore.arrays import Floats
+from pacore.coalitions import Agents
 from pacore.errors import check_choice
-from pacore.hedonic.checks import Agents, check_learner_size, names_of, whole_number
+from pacore.hedonic.checks import check_learner_size, names_of, whole_number
 from pacore.hedonic.inference.evidence import as_matrix, per_pair
 
 FAMILIES = ("uniform", "planted")

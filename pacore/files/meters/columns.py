@@ -9,7 +9,7 @@ import numpy as np
 from pacore.errors import InputError
 from pacore.files.meters import vocabulary
 from pacore.files.meters.layout import Layout, Request, column, matching, reference
-from pacore.files.meters.readings import NoReadingsError
+from pacore.files.meters.readings import NoReadingsError, OtherDirectionError
 from pacore.files.meters.strays import Glance, is_total_name
 from pacore.files.meters.timing import date_columns, read_timing
 from pacore.files.meters.vocabulary import direction, split_unit
@@ -258,7 +258,7 @@ def _single(table: Table, columns: list[int], request: Request, *, sure: bool) -
     said = direction(titles[j]) or (above.pop() if len(above) == 1 else None)
     if wanted and said is not None and said == vocabulary.OPPOSITES.get(wanted[0]):
         what = {"load": "consumption", "pv": "generation"}.get(said, f"prices to {said} at")
-        raise InputError(
+        raise OtherDirectionError(
             f"{table.path} is given as --{request.role}, but its only values, {table.titles([j])}, are "
             f"{what}; "
             f'give another file, or confirm with --column "{request.role}={titles[j]}".'

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,11 +14,11 @@ from pacore.files.meters.inference import infer
 from pacore.files.meters.layout import Layout, Request
 from pacore.files.meters.plausibility import check_names, check_readings, refuse_copies
 from pacore.files.meters.reader import by_time, read_cells
-from pacore.files.meters.readings import NoReadingsError, Readings, check_grid, coarsen
+from pacore.files.meters.readings import NoReadingsError, OtherDirectionError, Readings, check_grid, coarsen
 from pacore.files.meters.shapes import open_export
 from pacore.files.meters.timeline import regular
 from pacore.files.meters.units import energy_units, refuse_unlabelled_power
-from pacore.files.meters.vocabulary import MEMBERS
+from pacore.files.meters.vocabulary import MEMBERS, direction
 from pacore.files.names import header_key, name_key, name_order
 from pacore.files.options import DEFAULTS, ReadOptions
 from pacore.files.tables.numbers import looks_like_number
@@ -78,13 +77,21 @@ def _read_folder(path: Path, options: ReadOptions, request: Request) -> Readings
     stems = [_stem(file) for file in files]
     check_names(path, stems, alike=False)
     by_name = {stems[k]: files[k] for k in _named(path, stems, request.members)}
-    series = {}
+    series, one_way = {}, {}
     with track(f"Reading {path.name}", len(by_name)) as advance:
         for name in name_order(by_name):
-            with suppress(NoReadingsError):
+            try:
                 series[name] = _read_file(by_name[name], options, replace(request, members=None))
                 check_grid(path, len(series[name].starts), len(series))
+            except NoReadingsError:
+                pass
+            except OtherDirectionError as error:
+                one_way[name] = error
             advance(1)
+    # Among exports with both directions, one with consumption alone is that of a member without panels.
+    unused = (title for each in series.values() for title in each.provenance[0].left_out)
+    if one_way and not (request.role == "pv" and "load" in map(direction, unused)):
+        raise next(iter(one_way.values()))
     if not series:
         raise InputError(f"The files in {path} have time stamps but no readings; export them again.")
     sources = [one for readings in series.values() for one in readings.provenance]
@@ -94,10 +101,12 @@ def _read_folder(path: Path, options: ReadOptions, request: Request) -> Readings
             "file, as in --layout load=FILE."
         )
     # An empty export is like a wide file's empty column: it is a member only if it is named as one.
-    empty, model = [name for name in by_name if name not in series], next(iter(series.values()))
+    empty = [name for name in by_name if name not in series and name not in one_way]
+    model = next(iter(series.values()))
     if request.members is not None:
         series |= {name: replace(model, members=(name,), values=model.values * np.nan) for name in empty}
-    unread = [f"{name} (empty)" if name in empty else name for name in stems if name not in series]
+    why = dict.fromkeys(empty, " (empty)") | dict.fromkeys(one_way, " (consumption only)")
+    unread = [name + why.get(name, "") for name in stems if name not in series]
     layout = replace(sources[0].layout, left_out=sources[0].layout.left_out | dict.fromkeys(empty, "empty"))
     sources[0] = replace(sources[0], layout=layout, left_out=(*sources[0].left_out, *unread))
     joined = side_by_side([series[name] for name in name_order(series)], str(path))

@@ -19,6 +19,10 @@ class NoReadingsError(InputError):
     """An export has times but only blanks, as when a meter was out."""
 
 
+class OtherDirectionError(InputError):
+    """An export has only consumption where generation is wanted, or the reverse."""
+
+
 @dataclass(frozen=True)
 class Provenance:
     """How one file was read."""

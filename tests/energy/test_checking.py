@@ -69,3 +69,10 @@ def test_todays_format_cannot_pass_as_the_first():
     market = released.gaps()
     c = energy.certify(market)
     assert not energy.check(replace(c, market=replace(c.market, weighed=False)), market).passed
+
+
+def test_a_weight_that_is_zero_but_for_rounding_passes_and_reads_as_zero(spring):
+    c = energy.certify(spring, rule="blend")
+    rounded, edited = (replace(c, blend=replace(c.blend, weight=weight)) for weight in (4e-16, 1e-3))
+    assert energy.check(rounded, spring).passed and not energy.check(edited, spring).passed
+    assert "e-1" not in str(energy.settle(rounded, spring, true_up=True))

@@ -26,6 +26,8 @@ from pacore.wording import percent_at_most
 
 PLANT, BONUS = EXTRAS
 
+_WEIGHT_ROUNDING = 1e-9
+
 
 @checking.check.register(EnergyCertificate)
 def check(certificate: EnergyCertificate, market: Market | Game, *, shares: PerAgent | None = None) -> Check:
@@ -148,7 +150,9 @@ def _as_made_there(derived: EnergyCertificate, saved: EnergyCertificate) -> Ener
     for place, (here, there) in enumerate(zip(derived.backtests, saved.backtests, strict=False)):
         if abs(here.tolerance - there.tolerance) <= 8 * derived.rounding:
             backtests[place] = replace(here, tolerance=there.tolerance)
-    market = replace(derived.market, data=saved.market.data)
+    market, blend = replace(derived.market, data=saved.market.data), derived.blend
+    if blend and saved.blend and abs(blend.weight - saved.blend.weight) <= _WEIGHT_ROUNDING:
+        blend = replace(blend, weight=saved.blend.weight)  # near 0, a weight is nothing but such digits
     rules = dict(derived.audit.rules)
     if not saved.market.weighed and not derived.audit.exact:
         # The first release searched otherwise, and found other groups beneath the same proven bounds.
@@ -160,6 +164,7 @@ def _as_made_there(derived: EnergyCertificate, saved: EnergyCertificate) -> Ener
     return replace(
         derived,
         market=market,
+        blend=blend,
         backtests=tuple(backtests),
         audit=replace(derived.audit, rules=rules),
         read=saved.read,

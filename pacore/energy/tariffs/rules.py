@@ -118,8 +118,10 @@ class Adjusted(Rule):
 
     @property
     def sentence(self) -> str:
+        if (percent := round(100 * self.weight, 4)) in (0, 100):
+            return (self.prefer if percent else MarginalPrice()).sentence
         return (
-            f"{100 * self.weight:g}% {self.prefer.title.lower()} and {100 - 100 * self.weight:g}% marginal "
+            f"{percent:g}% {self.prefer.title.lower()} and {100 - percent:g}% marginal "
             "price, which is high when energy is scarce and low when it is ample."
         )
 

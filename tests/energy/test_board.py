@@ -48,8 +48,22 @@ def test_the_ten_lines():
 def test_a_tariff_that_holds_raises_no_alarm_but_names_who_loses_by_the_fee():
     text = str(energy.certify(street(price=0.295, fee=2)))
     assert text.startswith("Your tariff of 0.295 EUR per kWh holds")
+    assert text.splitlines()[0].endswith("But after the fee, 1 member would have done better alone.")
     assert "instead" not in text and "adjusted" not in text
     assert "better alone, after the fee: B." in text  # B saves 1.37 and C 4.11
+
+
+def test_a_board_learns_why_figures_rest_on_few_days():
+    load, pv = np.tile([0.0, 1, 3], (365, 1)), np.tile([3.0, 0, 0], (365, 1))
+    load[:181, 1] = np.nan
+    load, pv = (
+        pl.DataFrame(each, list("ABC")).with_columns(time=YEAR.astype("M8[ms]")) for each in (load, pv)
+    )
+    assert "is missing in 181 days" in str(energy.certify(energy.community(load, pv, 0.3, 0.1)))
+    market = energy.community(load, pv, 0.3, 0.1, price=0.2, members={"B": {"joined": "2023-07-01"}})
+    text = str(energy.certify(market, rule="tariff", horizon="month"))
+    assert "since B joined on 1 July 2023" in text and "The data cover" not in text and "missing" not in text
+    assert "in July 2023 (12.5%" in text and "future, if the rule stays as it is:" in text
 
 
 def test_an_applicant_and_what_each_member_adds():

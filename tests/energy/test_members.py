@@ -127,3 +127,34 @@ def test_times_with_a_zone_make_local_days():
 def test_wrong_terms_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         energy.community(frame(LOAD), frame(PV), 0.3, 0.1, **options)
+
+
+def test_the_community_may_keep_a_part_of_its_plant(tmp_path):
+    plant = {"plant": frame(np.full((240, 1), 0.01), ["roof"]), "load": LOAD + 1}
+    with pytest.raises(InputError, match=r"add up to 0\.3.*row named community"):
+        with_table(tmp_path, "member,owns\nAnn,30%\n", **plant)
+    market = with_table(tmp_path, "member,owns\nAnn,30%\ncommunity,70%\n", price=0.2, **plant)
+    tariff = energy.certify(market).horizon.rules["tariff"]
+    assert tariff.kept == pytest.approx(0.7 * 2.4 * (0.2 - 0.1))
+
+
+def test_one_folder_serves_as_load_and_pv_though_a_member_has_no_panels(tmp_path):
+    for i, name in enumerate(NAMES):
+        both = frame(np.column_stack([LOAD[:, i], PV[:, i]]), ["Import (kWh)", "Export (kWh)"])
+        both.iloc[:, : 1 if name == "Ann" else 2].to_csv(tmp_path / f"{name}.csv", index_label="time")
+    with pytest.raises(InputError, match=r"Ann.*--partial-pv"):
+        energy.community(tmp_path, tmp_path, 0.3, 0.1)
+    for members in (None, NAMES):
+        market = energy.community(tmp_path, tmp_path, 0.3, 0.1, partial_pv=True, members=members)
+        assert market.positions == pytest.approx(LOAD - PV * [0, 1, 1])
+    for name in NAMES[1:]:  # among exports of generation alone, hers is in the wrong folder
+        frame(PV[:, :1], ["Export (kWh)"]).to_csv(tmp_path / f"{name}.csv", index_label="time")
+    with pytest.raises(InputError, match="are consumption"):
+        energy.community(frame(LOAD), tmp_path, 0.3, 0.1, partial_pv=True)
+
+
+def test_keys_that_do_nothing_are_named(tmp_path):
+    keys = "member,key\nAnn,0.5\nBob,0.5\n"
+    assert "keys are not used" in str(energy.certify(with_table(tmp_path, keys)))
+    market = with_table(tmp_path, keys, LOAD + np.array([0, 0, 1]), allocation="static")
+    assert "receive no energy: Cy." in str(energy.settle(energy.certify(market), market))

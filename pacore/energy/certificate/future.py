@@ -6,9 +6,9 @@ from pacore.certificates import text as general
 from pacore.energy.certificate.rules import FITTED
 from pacore.energy.certificate.saved import EnergyCertificate
 from pacore.energy.scope import ALL_YEAR
-from pacore.energy.wording import counted, money, money_at_most
+from pacore.energy.wording import counted, money, money_at_most, spoken
 from pacore.errors import argument
-from pacore.wording import percent_at_most
+from pacore.wording import percent_at_most, printable
 
 # From this risk on, a promise would mislead a board more than it helps.
 WEAK_RISK = 0.5
@@ -55,9 +55,12 @@ def headline(c: EnergyCertificate) -> str:
 def limits(c: EnergyCertificate, *, options: bool = True) -> list[str]:
     """What weakens the promise. A report shows no `options`."""
     period, said = c.market.period, []
+    if joiner := _latest_joiner(c):
+        said.append(f"The promise is for today's members, so it rests on the {period}s since {joiner}.")
     if c.scope not in (None, ALL_YEAR):
+        data = f"Those {period}s" if joiner else "The data"
         said.append(
-            "The data cover only part of the year. Other seasons can differ a lot, and get no promise."
+            f"{data} cover only part of the year. Other seasons can differ a lot, and get no promise."
         )
     if c.gaps:
         remedy = f" If gaps fall at random, say so with {argument('gaps', 'random')}." if options else ""
@@ -71,6 +74,14 @@ def limits(c: EnergyCertificate, *, options: bool = True) -> list[str]:
             f"Some seasons were read more often than others. That adds {c.unevenness - 1:.0%} to the risk."
         )
     return said
+
+
+def _latest_joiner(c: EnergyCertificate) -> str:
+    """Such as "Ann joined on 1 May 2024", if any of today's members joined after the data begin."""
+    first = None if c.horizon is None else c.horizon.parts[0].first
+    roster = zip(c.market.terms.roster(c.agents), c.agents, strict=True)
+    joined, name = max((member.joined or "", name) for member, name in roster)
+    return f"{printable(name)} joined on {spoken(joined)}" if first and joined > first else ""
 
 
 def remarks(c: EnergyCertificate, *, options: bool = True) -> list[str]:

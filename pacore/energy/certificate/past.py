@@ -11,6 +11,7 @@ from pacore.energy.tariffs import (
     BestPrice,
     Horizon,
     MidMarket,
+    Part,
     PriceRule,
     RuleOverHorizon,
     Shapley,
@@ -24,6 +25,9 @@ from pacore.wording import percent_at_most, printable
 _ROUNDING = 1e-9
 
 _CENT = 0.005
+
+# Fewer incomplete periods for each complete one hardly change a year's figures.
+_NOTABLY_UNREAD = 0.05
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,12 @@ class Past:
             return f"There is nothing to share: these members never have energy for each other.{hint}"
         subject, gain, limit = self._subject(), self._gain(self.judged), self._limit(self.judged)
         if self.holds(self.judged):
-            return f"{subject} holds: {self.dates}, no group could have gained {limit} by leaving."
+            said = f"{subject} holds: {self.dates}, no group could have gained {limit} by leaving."
+            if c.fees and (
+                losing := self._losing(self.judged)
+            ):  # a group pays the fee too, but not one alone
+                said += f" But after the fee, {counted(len(losing), 'member')} would have done better alone."
+            return said
         when = f"{self.dates}, " if len(self.horizon.parts) == 1 else ""
         if self.horizon.exact or self._is_too_much(found):
             return f"{subject} does not hold: {when}a group could have gained {gain} by leaving."
@@ -105,7 +114,8 @@ class Past:
             said.append(f"The rule can stay: no gain is above the {allowed} of the saving that is allowed.")
         else:
             said += [self._group(), *self._instead(), self._flat_price()]
-        return [line for line in (*said, self._losers(), self._foresight()) if line]
+        said += [self._losers(), self._unread(), self._unused_keys(), self._foresight()]
+        return [line for line in said if line]
 
     def admission(self) -> list[str]:
         """What admitting the applicant does to the saving, to each member and to stability."""
@@ -149,12 +159,19 @@ class Past:
         part = next(each for each in self.horizon.parts if each.label == found.part)
         several = len(self.horizon.parts) > 1
         amount = (
-            f"{self.money(found.gain_found)} in {part.label}" if several else self.money(found.gain_found)
+            f"{self.money(found.gain_found)} in {self._name(part)}"
+            if several
+            else self.money(found.gain_found)
         )
         if part.saving <= 0:
             return amount
         whose = f"that {self.horizon.span}'s" if several else "the"
         return f"{amount} ({found.gain_found / part.saving:.1%} of {whose} saving)"
+
+    def _name(self, part: Part) -> str:
+        if self.horizon.span != "month":
+            return part.label
+        return spoken(f"{part.label}-01").removeprefix("1 ")
 
     def _limit(self, rule: str) -> str:
         """What no group exceeds: "anything", or such as "more than 33.22 EUR (0.93% of the saving)"."""
@@ -218,21 +235,22 @@ class Past:
         if not self.is_community or not known:
             return f"What to use instead: {mixture}."
         prices = known[0]
-        if len(known) == 2:
+        if len(set(known)) == 2:
             prices += f" when the community has energy to spare, and {known[1]} when it is short"
         sellers = f" Sellers get {self.price(market.terms.margin)} less." if market.terms.margin else ""
         if a.two_prices:
             return f"What to charge instead: {prices}.{sellers}"
         return f"What to charge instead: on average {prices}. That is {mixture}.{sellers}"
 
+    def _losing(self, rule: str) -> list[str]:
+        earnings, fees = self.horizon.rules[rule].earnings, self.certificate.fees or {}
+        return [name for name in earnings if earnings[name] - fees.get(name, 0) <= -_CENT]
+
     def _losers(self) -> str:
-        fees = self.certificate.fees or {}
+        fees = self.certificate.fees
 
         def under(rule: str) -> str:
-            earnings = self.horizon.rules[rule].earnings
-            return printable(
-                listing([name for name in earnings if earnings[name] - fees.get(name, 0) <= -_CENT], 12)
-            )
+            return printable(listing(self._losing(rule), 12))
 
         now = under(self.judged)
         adjusted = now if self.holds(self.judged) else under(Adjusted.name)
@@ -240,6 +258,23 @@ class Past:
             return "Every member saves at least her fee." if fees else ""
         said = f"Who would have done better alone{', after the fee' if fees else ''}: {now or 'nobody'}."
         return said if adjusted == now else f"{said} At the adjusted price: {adjusted or 'nobody'}."
+
+    def _unread(self) -> str:
+        c = self.certificate
+        if not self.is_community or c.left_out <= max(_NOTABLY_UNREAD * c.sample_count, 2):
+            return ""
+        return (
+            f"A reading or price is missing in {counted(c.left_out, c.market.period)}. A member shares "
+            "nothing while hers is missing, so these figures are not those of complete data."
+        )
+
+    def _unused_keys(self) -> str:
+        terms = self.certificate.market.terms
+        if terms.allocation == STATIC or not any(member.key for member in terms.members.values()):
+            return ""
+        return (
+            f"The member table's keys are not used, since the allocation is {terms.allocation}, not static."
+        )
 
     def _foresight(self) -> str:
         terms = self.certificate.market.terms

@@ -80,8 +80,10 @@ def in_detail(certificate: EnergyCertificate) -> str:
 
 def promise_title(past: Past) -> str:
     c = past.certificate
-    unchanged = past.adjusted.weight == 1 or c.rule == past.judged
-    return "What is promised for the future" + ("" if unchanged else ", at the adjusted price")
+    title = "What is promised for the future"
+    if c.rule == past.judged:  # the lines before it may have proposed another rule
+        return title if past.holds(c.rule) else f"{title}, if the rule stays as it is"
+    return title if past.adjusted.weight == 1 else f"{title}, at the adjusted price"
 
 
 def admission_title(found: Admission) -> str:

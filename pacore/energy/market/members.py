@@ -22,7 +22,7 @@ _NAMES = ("member", "name")
 _BATTERY = ("battery_kwh", "battery_kw", "battery_efficiency")
 COLUMNS = ("buy", "sell", "key", "owns", "joined", "left", *_BATTERY)
 
-COMMUNITY = "community"  # the row that describes the community's own battery
+COMMUNITY = "community"  # the row with the community's own battery, and its own part of the plant
 
 _USUAL_HOURS, _USUAL_EFFICIENCY = 2.0, 0.9  # to fill a battery, and of its round trip
 _TYPED = 0.005  # parts are typed to a few digits, so their total may miss 1 or 100 by this much
@@ -94,11 +94,12 @@ class MemberTable:
             elsewhen = (left < clock[0].astype("datetime64[D]")) | (joined > clock[-1])
 
         batteries, rows, own = self._batteries(), {}, terms.battery
+        owned, common = self._parts("owns"), np.nan
         for row, name in enumerate(self.names):
             if key(name) in spelt or elsewhen[row]:
                 rows[spelt.get(key(name), name)] = row
-            elif name_key(name) == COMMUNITY and batteries[row] is not None:
-                own = batteries[row]
+            elif name_key(name) == COMMUNITY and (batteries[row] is not None or owned[row] > 0):
+                own, common = batteries[row] or own, owned[row]
             else:
                 free = [each for each in metered if key(each) not in set(map(key, self.names))]
                 alike = get_close_matches(name, free, 1)
@@ -118,9 +119,11 @@ class MemberTable:
 
         joined, left = of_everyone(joined, _NEVER), of_everyone(left, _NEVER)
         buy, sell = (of_everyone(self._numbers(name), np.nan) for name in ("buy", "sell"))
-        keys, owns = (of_everyone(self._parts(name), np.nan) for name in ("key", "owns"))
-        keys = self._adding_up("key", keys, joined, left, share_rest=True)
-        owns = self._adding_up("owns", owns, joined, left, share_rest=False)
+        keys = self._adding_up("key", of_everyone(self._parts("key"), np.nan), joined, left, share_rest=True)
+        owns = np.append(of_everyone(owned, np.nan), common)  # the community comes last, and has no dates
+        owns = self._adding_up(
+            "owns", owns, np.append(joined, _NEVER), np.append(left, _NEVER), share_rest=False
+        )
         members = {
             name: Member(
                 buy=_known(buy[i]),
@@ -188,9 +191,10 @@ class MemberTable:
             each = np.min((whole - totals[waiting > 0]) / waiting[waiting > 0])
             return np.where(blank, each, parts) / whole
         when = f" on {days[fullest, 0]}" if fullest else ""
+        rest = "" if share_rest else f" What the community keeps goes in a row named {COMMUNITY}."
         raise InputError(
             f'{self.table.path}, column "{name}": the parts add up to {total:g}{when}; make them add up to '
-            "1, or to 100%."
+            f"1, or to 100%.{rest}"
         )
 
 

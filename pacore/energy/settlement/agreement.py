@@ -173,7 +173,7 @@ def changes(certificate: EnergyCertificate, span: Span) -> tuple[str, ...]:
     ever, always = (np.broadcast_to(each, len(market.members)) for each in (enrolled.any(0), enrolled.all(0)))
     certified, throughout = set(certificate.agents), set(compress(market.members, always))
     if new := [name for name in compress(market.members, ever) if name not in certified]:
-        found.append(f"the certificate does not know {listing(new)}")
+        found.append(f"the certified members do not include {listing(new)}")
     if gone := [name for name in certificate.agents if name not in throughout]:
         found.append(f"{listing(gone)} did not belong to it throughout")
     rosters = (map(_undated, each.terms.roster(certificate.agents)) for each in (saved, given))

@@ -5,6 +5,7 @@ from itertools import compress
 
 from pacore.display import describe
 from pacore.energy.market import PRICES
+from pacore.energy.market.terms import STATIC
 from pacore.energy.settlement.cents import in_words
 from pacore.energy.settlement.promise import Record
 from pacore.energy.settlement.result import Settlement, TrueUp
@@ -70,10 +71,21 @@ def _notices(s: Settlement) -> Iterator[str]:
         yield f"Readings are missing for {listing(named)}. The others are billed as usual in that time."
     if dark := int(every.plant_missing.sum()):
         yield f"The plant has no reading in {counted(dark, 'interval')}, and supplies nothing in that time."
+    if keyless := _keyless(s):
+        yield f"Without a key in the member table, these receive no energy: {listing(keyless)}."
     if losing := list(compress(s.members, s.bills.saving < 0)):
         yield f"Better off outside in this time: {listing(losing)}."
     if s.market.has_batteries:
         yield "Batteries are billed as if they had been run with perfect foresight, not as they were metered."
+
+
+def _keyless(s: Settlement) -> list[str]:
+    """Those who needed energy, where static keys give it all to others. A newcomer is easily forgotten."""
+    market = s.market
+    if market.terms.allocation != STATIC or all(member.key is None for member in market.roster):
+        return []
+    rows = zip(s.members, market.roster, market.intervals.positions.sum(axis=0), strict=True)
+    return [name for name, member, needed in rows if needed > 0 and not member.key]
 
 
 def _true_up(s: Settlement, true_up: TrueUp) -> Iterator[str]:
@@ -82,11 +94,14 @@ def _true_up(s: Settlement, true_up: TrueUp) -> Iterator[str]:
     bounded = "at most " if true_up.gain_before - true_up.gain_found_before > 0.005 else ""
     gain = _gain(s, true_up.gain_before)
     yield f"True-up: by leaving for this whole time, a group would have gained {bounded}{gain}."
+    if adjusted.within and adjusted.weight > true_up.weight_before:
+        yield f"Up to {allowed} is allowed, so there is room for more of the {adjusted.prefer} rule."
     if adjusted.weight == true_up.weight_before:
         yield "No bill changes."
     else:
         yield (
-            f"The weight of the {adjusted.prefer} rule goes from {100 * true_up.weight_before:g}% to "
+            f"The weight of the {adjusted.prefer} rule goes from "
+            f"{round(100 * true_up.weight_before, 4):g}% to "
             f"{100 * adjusted.weight:g}%, and marginal prices have the rest. That moves "
             f"{_money(s, int(change.clip(0).sum()))}."
         )
@@ -125,14 +140,16 @@ def _table(s: Settlement) -> str:
 
 
 def _promise(s: Settlement) -> Iterator[str]:
-    c, period, tolerance = s.certificate, s.market.period, _gain(s, s.certificate.tolerance)
+    c, period = s.certificate, s.market.period
+    nothing = c.tolerance_reached and not c.requested_tolerance
+    limit = "anything" if nothing else f"more than {_gain(s, c.tolerance)}"
     if s.changes:
         yield f"The certificate's promise does not cover this market, since {'; '.join(s.changes)}."
     if c.risk >= 1:
         yield f"The certificate makes no promise about single {period}s."
     elif not s.changes or s.outcomes is not None:
         yield (
-            f"The certificate promised that a group gains more than {tolerance} by leaving for one "
+            f"The certificate promised that a group gains {limit} by leaving for one "
             f"{period} in at most {percent_at_most(c.risk)} of {period}s"
             + ("." if c.season is None else f" {c.season}.")
         )
@@ -140,7 +157,7 @@ def _promise(s: Settlement) -> Iterator[str]:
         yield f"No complete {period} with exactly the certified members was billed, so nothing was tested."
         return
     counts = " and ".join(f"{each.observed} {period}s {place}" for place, each in _records(s).items())
-    yield f"{'Before the true-up, a' if s.true_up else 'A'} group gained more than {tolerance} in {counts}."
+    yield f"{'Before the true-up, a' if s.true_up else 'A'} group gained {limit} in {counts}."
     if gaps := s.inside.gaps + s.outside.gaps:
         yield f"That includes {counted(gaps, period)} with a missing reading, where it cannot be ruled out."
     new = s.inside.new

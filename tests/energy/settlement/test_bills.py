@@ -194,7 +194,7 @@ def test_prices_apply_to_a_newcomer_and_fixed_shares_do_not():
     market = village(members=(*NAMES[:3], "Eve", "Dee"))
     settled = energy.settle(saved(), market)
     assert settled.members == (*NAMES, "Eve") and settled.due["Eve"] != 0
-    assert "promise does not cover this market, since the certificate does not know Eve" in str(settled)
+    assert "does not cover this market, since the certified members do not include Eve" in str(settled)
     assert (settled.outcomes, settled.broken, settled.to_dict()["largest_gain"]) == (None, False, None)
     with pytest.raises(InputError, match=r"differ in Eve.*certify again"):
         energy.settle(saved("shares"), market)

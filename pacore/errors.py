@@ -32,6 +32,10 @@ def argument(name: str, value: object = None) -> str:
     return flag if value is None or value is True else f"{flag} {value}"
 
 
+class UnboundedList(SolverError):
+    """A list of samples is too short to bound the least tolerance."""
+
+
 def check_probability(name: str, value: float) -> None:
     """Refuse a value outside the open interval (0, 1), NaN included."""
     if not isinstance(value, Real) or not 0 < value < 1:

@@ -5,7 +5,7 @@ period that breaks the promise, so it counts as violated. Each step only ever wi
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,8 +13,10 @@ from typing import Self
 import numpy as np
 
 from pacore.arrays import Floats, Ints
-from pacore.games.base import Game
+from pacore.games.base import EVERYONE, Game
+from pacore.games.dependence import MOST_FOLLOWED, unmasked
 from pacore.games.record import Record
+from pacore.games.summary import SummaryGame
 from pacore.methods.decision import Payout
 
 Risk = Callable[[Sequence[int], Sequence[int]], float]  # from each observer's listed and all samples
@@ -30,12 +32,34 @@ class Blocks:
     lengths: tuple[int, ...]
 
     @classmethod
-    def under(cls, payout: Payout, independent: bool = False) -> Self:
-        """From each sample's largest gain against these payoffs."""
+    def under(
+        cls,
+        payout: Payout,
+        independent: bool = False,
+        support: Ints | None = None,
+        gains: Floats | None = None,
+    ) -> Self:
+        """From each sample's largest gain against these payoffs, and from the coalitions that bind."""
         game = payout.game
         if independent:
             return cls(game, (1,) * len(game.counts))
-        return cls(game, game.block_lengths(payout.payoffs(game.every_sample)))
+        if isinstance(game, SummaryGame):
+            return cls(game, game.block_lengths)
+        if gains is None:
+            worst, gains = payout.worst_rows(), np.full(len(game.grand), -np.inf)
+            gains[worst.samples] = payout.excess(worst)
+        # Gains that differ by rounding alone are ties.
+        step = 4 * payout.rounding(game.every_sample, 0.0) or 1.0
+        ranked = np.round(gains / step)
+        lengths = game.dependence(ranked)
+        # Where each value takes a solve, coalitions are followed only if most gains tie and so say nothing.
+        if not game.has_quick_values and 2 * np.unique(ranked, return_counts=True)[1].max() < len(ranked):
+            return cls(game, lengths)
+        binding = np.argsort(-ranked, kind="stable")[:8] if support is None else support
+        followed = [game.dependence(np.round(each / step)) for each in _followed(payout, binding)]
+        return cls(
+            game, tuple(unmasked(own, [each[i] for each in followed]) for i, own in enumerate(lengths))
+        )
 
     @classmethod
     def of(cls, game: Game, gains: Floats, independent: bool = False) -> Self:
@@ -91,6 +115,26 @@ class Blocks:
         owners = _owners(record, np.maximum(game.observers, 0), len(game.counts))
         own = (record.observed[owners == observer] for observer in range(len(game.counts)))
         return [(np.flatnonzero(observed), np.flatnonzero(~observed)) for observed in own]
+
+
+def _followed(payout: Payout, binding: Ints) -> Iterator[Floats]:
+    """For each coalition that comes nearest to gaining, its gain in every sample; 0 where it is unseen."""
+    game, paid = payout.game, payout.payoffs(payout.game.every_sample)
+    if game.has_table and payout.is_fixed:
+        rows = game.gains_anywhere(payout.allocation, -np.inf, MOST_FOLLOWED)
+    else:
+        samples = np.unique(binding)[:MOST_FOLLOWED]
+        rows = game.gains(samples, paid[samples], np.full(len(samples), -np.inf), 4)
+    nearest = np.round(rows.members[np.argsort(-payout.excess(rows), kind="stable")])
+    first_places = np.sort(np.unique(nearest, axis=0, return_index=True)[1])
+    for members in nearest[first_places[:MOST_FOLLOWED]]:
+        if 0 < members.sum() < len(members):
+            seen = np.flatnonzero((game.observers == EVERYONE) | (members[game.observers] > 0))
+            gains = np.zeros(len(paid))
+            gains[seen] = (
+                game.worth(seen, np.broadcast_to(members, (len(seen), len(members)))) - paid[seen] @ members
+            )
+            yield gains
 
 
 def _owners(record: Record, observers: Ints, count: int) -> Ints:

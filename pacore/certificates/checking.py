@@ -13,7 +13,7 @@ from pacore.certificates.comparing import compare, data_differ
 from pacore.certificates.risk import Bound, Confidence
 from pacore.certificates.saved_support import is_reordered
 from pacore.display import Result, describe
-from pacore.errors import InputError
+from pacore.errors import InputError, UnboundedList
 from pacore.games.base import Game
 from pacore.games.tabulated import masks_of, tabulated
 from pacore.methods.decision import Payout
@@ -106,6 +106,8 @@ def check(
 def _check(saved: Certificate, game: Game, derive: Callable[[], Certificate]) -> Check:
     try:
         derived = derive()
+    except UnboundedList:
+        return Check(("support: the saved list does not give a decision by itself",))
     except InputError as error:
         changed = data_differ(saved.fingerprint, game.fingerprint.content)
         return Check((*changed, f"its options give no certificate on these data: {error}"))
@@ -127,17 +129,22 @@ def saved_payout(saved: Certificate, game: Game) -> Payout:
 
 
 def _notes(saved: Certificate, payout: Payout) -> tuple[str, ...]:
-    if is_reordered(saved, payout.game):
-        return (
+    notes, reordered = [], is_reordered(saved, payout.game)
+    if reordered:
+        notes.append(
             "The samples are in another order than at certification, so the block length, which says how "
-            "many successive samples resemble each other, is taken from the certificate.",
+            "many successive samples resemble each other, is taken from the certificate."
         )
-    if saved.independent and (longest := max(Blocks.under(payout).lengths)) > 1:
-        return (
-            f"It takes the samples to be independent, yet about {longest:,} successive ones resemble each "
-            "other. Unless they were sorted, do not rely on its risk: certify again.",
-        )
-    return ()
+    if reordered or saved.independent:
+        stated = saved.block_length
+        longest = max(Blocks.under(payout).lengths)
+        if longest > (stated if isinstance(stated, int) else max(stated.values())):
+            notes.append(
+                f"In their present order about {longest:,} successive samples resemble each other, and the "
+                "certificate does not pay for that. Unless they were sorted, do not rely on its risk: "
+                "certify again."
+            )
+    return tuple(notes)
 
 
 def broken_promises(payout: Payout, saved: Certificate, derived: Certificate) -> list[str]:
@@ -150,7 +157,7 @@ def broken_promises(payout: Payout, saved: Certificate, derived: Certificate) ->
         rows = game.gains_anywhere(payout.allocation, saved.tolerance, 1)
     else:
         rows = game.gains(every, payout.payoffs(every), np.full(len(every), saved.tolerance), 1)
-    if len(rows) <= (0 if derived.zeta is None else derived.zeta.violations):
+    if len(rows) <= (saved.zeta.violations if saved.zeta and derived.zeta else 0):
         return []
     gain = payout.excess(rows).max()
     return [f"tolerance: under the saved payoffs a group gains {gain}, above the saved {saved.tolerance}"]

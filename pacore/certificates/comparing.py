@@ -27,6 +27,7 @@ def compare(saved: Mapping[str, Any], derived: Mapping[str, Any], spread: float 
     if not same_order:
         saved, derived = _with_sorted_slacks(saved), _with_sorted_slacks(derived)
     rooms = _rooms(derived, spread)
+    derived = _with_ties_as_saved(saved, derived)
     found = data_differ(saved.get("fingerprint"), derived["fingerprint"])
     if set(saved["agents"]) != set(derived["agents"]):
         found.append(f"agents: the certificate has {saved['agents']}, the data have {derived['agents']}")
@@ -57,6 +58,17 @@ def _rooms(derived: Mapping[str, Any], spread: float) -> dict[str, float]:
         total = 1e-9 * zeta["total"] + 4 * rounding * zeta["violations"]
         rooms |= {"zeta.total": total, "zeta.share": 2 * total / zeta["total"]}
     return rooms
+
+
+def _with_ties_as_saved(saved: Mapping[str, Any], derived: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A slack within rounding may count as a violation or not. Either way its sample is in the support."""
+    if not (saved.get("zeta") and derived["zeta"]):
+        return derived
+    counts = [each["zeta"]["violations"] for each in (saved, derived)]
+    slacks = [s for each in (saved, derived) for own in each["zeta"]["slacks"].values() for s in own]
+    if abs(counts[0] - counts[1]) > sum(0 < slack <= 4 * derived["rounding"] for slack in slacks):
+        return derived
+    return {**derived, "zeta": derived["zeta"] | {"violations": counts[0]}}
 
 
 def _average(document: Mapping[str, Any]) -> dict[str, float]:

@@ -98,7 +98,7 @@ def _blocks(
     """The blocks, and the positions of the support in the order that they follow."""
     game = payout.game
     if following is None or confidence.independent or not is_reordered(following, game):
-        return Blocks.under(payout, confidence.independent), game.positions_of(support)
+        return Blocks.under(payout, confidence.independent, support), game.positions_of(support)
     lengths, positions = saved_blocks(following, game, support)
     return Blocks(game, lengths), positions
 

@@ -89,8 +89,11 @@ def certify_core(
 
 def _compression(core: ScenarioCore, asked: str | None) -> str:
     if not core.zeta.any():
-        # Within a tolerance, a payoff may be negative although no b({i}) is.
-        return "distributed" if asked == "nonnegative" and core.empty else asked or default_method(core.game)
+        # Within a tolerance, a payoff may be negative although no b({i}) is, and a row that cannot be
+        # tight in the core may bind.
+        if asked in ("nonnegative", "feasibility") and core.empty:
+            return "distributed"
+        return asked or default_method(core.game)
     if core.empty:
         raise InputError(
             f"This ζ-core is empty, by a shortfall of {at_most(core.cost_of_stability)}. Give a larger ζ; "

@@ -65,9 +65,11 @@ class Game(ABC):
 
     record: Record | None = None  # where the samples are periods with dates
     has_table = False
+    has_quick_values = False  # `worth` is arithmetic, and solves nothing
     # Agents may join a coalition in part. `gains` then gives one row per sample, whose excess is a bound on
     # every coalition's gain, and `block` states that bound.
     fractional = False
+    counts_nobody = False  # the empty coalition is among the fractional ones, so no gain is below 0
     # Whether its blocks are too large to solve together, so that rows stand in for them.
     has_large_blocks = False
 
@@ -157,16 +159,6 @@ class Game(ABC):
     def by_observer(self, values: Sequence[_Each]) -> _Each | dict[str, _Each]:
         """One value per entry of `counts`, as results state it: by name, or alone for shared samples."""
         return dict(zip(self.agents, values, strict=True)) if self.is_private else values[0]
-
-    def block_lengths(self, payoffs: Floats) -> tuple[int, ...]:
-        """For each entry of `counts`, how many successive samples have like largest gains."""
-        samples = self.every_sample
-        worst, gains = self.gains(samples, payoffs, np.full(len(samples), -np.inf), 1), np.zeros(len(samples))
-        gains[worst.samples] = worst.values - np.einsum("ri,ri->r", worst.members, payoffs[worst.samples])
-        # Gains that differ by rounding alone are ties.
-        step = 16 * (len(self.agents) + self.roundings) * EPSILON * np.abs(payoffs).sum(axis=1).max()
-        step += self.accuracy
-        return self.dependence(np.round(gains / step) if step else gains)
 
     def dependence(self, gains: Floats) -> tuple[int, ...]:
         """The block lengths that these gains, one per sample, show in the order in which they were given."""

@@ -1,5 +1,7 @@
 """How many successive samples resemble each other. This is an estimate, and proves nothing."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from pacore.arrays import Floats
@@ -8,6 +10,17 @@ from pacore.arrays import Floats
 _DEPENDENT, _NEGLIGIBLE = 3.09, 2.0
 
 _DAYS_IN_A_YEAR = 365.25
+
+# One coalition that never varies, or a noisy one, can gain most in every sample while another drifts. So up
+# to this many coalitions are followed too. One counts if its blocks are over this many times as long: the
+# bounds have room for less, and independent samples never show as much.
+MOST_FOLLOWED, _HIDDEN = 32, 4
+
+
+def unmasked(length: int, of_coalitions: Iterable[int]) -> int:
+    """The block length of the largest gains, unless they hide a coalition with far longer blocks."""
+    longest = max(of_coalitions, default=1)
+    return longest if longest > _HIDDEN * length else length
 
 
 def block_length(gains: Floats, days: Floats | None = None, least: int = 1) -> int:

@@ -28,6 +28,8 @@ class HingeBlock:
 
 
 class HingedGame(Game):
+    counts_nobody = True
+
     @abstractmethod
     def hinges(self, sample: int, members: Floats) -> HingeBlock:
         """The block of this sample that holds the fractional coalition `members`."""

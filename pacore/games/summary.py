@@ -13,7 +13,7 @@ from pacore.coalitions import Agents, agent_count, agent_names, indicators, labe
 from pacore.display import Result
 from pacore.errors import InputError, listing
 from pacore.games.base import Rows
-from pacore.games.dependence import block_length
+from pacore.games.dependence import MOST_FOLLOWED, block_length, unmasked
 from pacore.games.extremes import Table, row_chunks
 from pacore.games.fingerprint import Fingerprint, digest, name_order
 from pacore.games.frames import one_table
@@ -129,7 +129,8 @@ def _block_length(table: Table, game: SampledGame, observer: int, profits: Float
         below = game.sign * np.take(table, masks[part], axis=1) - profits[part]
         # A coalition that never varies is always at its extreme, and would hide the others.
         np.maximum(nearest, below[:, below.any(axis=0)].max(axis=1, initial=-np.inf), out=nearest)
-    return block_length(nearest)
+    followed = masks[:: -(-len(masks) // MOST_FOLLOWED)]
+    return unmasked(block_length(nearest), map(block_length, np.take(table, followed, axis=1).T))
 
 
 class SummaryGame(TabulatedGame):
@@ -143,7 +144,7 @@ class SummaryGame(TabulatedGame):
         self.agents, self.cost = min(given, key=lambda summary: summary.agent).agents, given[0].cost
         given.sort(key=lambda summary: self.agents.index(summary.agent))
         self.counts = tuple(summary.samples for summary in given)
-        self._block_lengths = tuple(summary.block_length for summary in given)
+        self.block_lengths = tuple(summary.block_length for summary in given)
         self._maxima, self._samples = [], []
         sizes: list[int] = []
         for summary in given:
@@ -180,14 +181,11 @@ class SummaryGame(TabulatedGame):
             parts.append(Rows(np.full(len(masks), sample), indicators(masks, len(paid)), profits[masks]))
         return Rows.joined(parts)
 
-    def block_lengths(self, payoffs: Floats) -> tuple[int, ...]:
-        return self._block_lengths
-
     def positions_of(self, samples: Ints) -> list[Ints]:
         """A summary hides them, so each sample is taken to lie in a block of its own, while there are any."""
         return [
             np.argsort(np.arange(count) % length, kind="stable")[:held] if length > 1 else np.arange(held)
-            for held, count, length in zip(self.held(samples), self.counts, self._block_lengths, strict=True)
+            for held, count, length in zip(self.held(samples), self.counts, self.block_lengths, strict=True)
         ]
 
     def singletons(self) -> Rows:

@@ -18,7 +18,7 @@ from pacore.scan import worst_coalitions
 class TabulatedGame(Game):
     """Arrays over coalitions hold -inf where a coalition is unseen or not allowed."""
 
-    has_table = True
+    has_table = has_quick_values = True
     certain: Ints = np.empty(0, dtype=np.int64)  # masks that the user declared
     forbidden: Ints = np.empty(0, dtype=np.int64)
     given_grand_value: float | None = None  # what the user put in place of the samples' own

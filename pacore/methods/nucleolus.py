@@ -21,8 +21,8 @@ def solve_nucleolus(
     values = game.envelope.copy()
     values[-1] = game.fixed_grand("the nucleolus")
     found = lexicographic_minimum(values)
-    if listed is None:
-        listed = np.setdiff1d(game.sources(np.concatenate(found.masks)), [NO_SAMPLE])
+    proving, whole = np.setdiff1d(game.sources(np.concatenate(found.masks)), [NO_SAMPLE]), found.allocation
+    listed = proving if listed is None else listed
     # The dual weights hold whatever the other coalitions are worth. These stand-ins lie below every level,
     # and only keep the programmes bounded where no listed sample sees an agent alone.
     singles = 1 << np.arange(len(game.agents))
@@ -38,7 +38,11 @@ def solve_nucleolus(
         (excess,) = worst_coalitions(own, found.allocation, -np.inf, 1)[1].tolist()
         rounding = payout.rounding(np.array([NO_SAMPLE]), excess)
         decision = Decision(found.allocation, payout, excess + rounding, rounding)
-        if not len(violated := decision.search(None, 1)):
+        # A search sees the first level only, and a list from elsewhere may miss a later one.
+        if np.abs(found.allocation - whole).max() > 16 * rounding and not np.isin(proving, listed).all():
+            listed = np.union1d(listed, proving)
+        elif not len(violated := decision.search(None, 1)):
             level = max(decision.level, floor)
             return Supported(Decision(found.allocation, payout, level, rounding), listed), found.levels
-        listed = np.union1d(listed, violated.samples)
+        else:
+            listed = np.union1d(listed, violated.samples)

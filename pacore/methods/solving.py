@@ -30,8 +30,9 @@ def solve(
             )
         return solve_zeta(terms, tolerance, listed, violated)
     game, zeta = terms.game, method == "zeta"
-    # The empty coalition is a fractional one, so there the least core is the core.
-    floor = -np.inf if method == "least-core" and tolerance == 0 and not game.fractional else tolerance
+    # Where the empty coalition counts, the least core is the core.
+    has_room = not (game.fractional and game.counts_nobody)
+    floor = -np.inf if method == "least-core" and tolerance == 0 and has_room else tolerance
     # Fractional coalitions are valid rows too. They close in quickly on one parameter, but not on many.
     if terms.curved or (game.fractional and len(terms.target) > 1):
         first = Rows.none(len(game.agents)) if game.fractional else None

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from pacore.arrays import Floats, Ints
+from pacore.errors import InputError
 from pacore.games.base import NO_SAMPLE, Rows
 from pacore.methods.conic import ACCURACIES, ConicStages, Stages
 from pacore.methods.cutting import Cuts, CutStages
@@ -18,6 +19,9 @@ from pacore.methods.decision import Decision
 from pacore.methods.newton import NewtonStages
 from pacore.methods.programme import Programme
 from pacore.methods.terms import Terms
+
+# The room may be this part of what is at stake, and no more.
+_MOST_ROOM = 1e-3
 
 
 class StagedProgramme(Programme):
@@ -37,8 +41,9 @@ class StagedProgramme(Programme):
         # Aiming just under the floor lets the user's tolerance come back exactly. But where members may join
         # in part, every stable sample has a gain of 0, and at that level they would all bind.
         self._aim = floor - self._inset
-        if self._game.fractional:
+        if self._game.fractional and floor > -np.inf:
             self._aim = max(self._aim, self._room if zeta else self._inset)
+        _check_room(terms, self._room)
         self._last: tuple[bytes, Decision] | None = None
 
     @property
@@ -78,7 +83,7 @@ class StagedProgramme(Programme):
             step, reached = room, least + room / 2 <= aim
             budget = aim if reached else least + room
         # With room to spare, or at the fractional gain of 0, the least level owes nothing to any sample.
-        decisive = own_slacks or not (reached or (self._game.fractional and least <= room / 10))
+        decisive = own_slacks or not (reached or (self._game.fractional and aim > 0 and least <= room / 10))
         level = aim if own_slacks else max(least + room / 10, aim - room / 2)
         yield self._decision(parameters, rows, level, room / 2 if decisive else None, last=False)
 
@@ -120,3 +125,18 @@ class StagedProgramme(Programme):
 
     def _bind(self, samples: Ints) -> None:
         self.binding = np.union1d(samples, samples if self.binding is None else self.binding)
+
+
+def _check_room(terms: Terms, room: float) -> None:
+    """A constant in every agent's value adds to the room, and nothing to what the agents gain together."""
+    game = terms.game
+    stake = float(np.abs(game.grand - game.singletons().values.sum()).max())
+    if room > _MOST_ROOM * stake:
+        payout = terms.payout(terms.target)
+        stake = max(stake, float(np.ptp(payout.excess(payout.worst_rows(game.every_sample[:20])))))
+    if room > _MOST_ROOM * stake > 1e-9 * room:
+        raise InputError(
+            f"The values are too large beside what is at stake, about {stake:.3g}, for a solver that is "
+            f"right to {room:.2g}. Subtract a constant amount for each agent from the values, or use "
+            "linear constraints and an exact search."
+        )

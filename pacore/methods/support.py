@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from pacore.arrays import Ints
-from pacore.errors import SolverError
+from pacore.errors import SolverError, UnboundedList
 from pacore.games.base import NO_SAMPLE, Game, Rows
 from pacore.methods.decision import Decision, Supported
 from pacore.methods.programme import Programme
@@ -167,7 +167,7 @@ def _samples_of(rows: Rows) -> Ints:
 
 def _bounded(decision: Decision | None) -> Decision:
     if decision is None:
-        raise SolverError(
+        raise UnboundedList(
             "The solver finds no least tolerance where there must be one, so nothing is proven."
         )
     return decision

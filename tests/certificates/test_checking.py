@@ -87,3 +87,29 @@ def test_another_stable_allocation_does_not_inherit_the_risk():
     forged = replace(honest, allocation=honest.allocation + np.array([0.01, -0.01, 0, 0]))
     assert pacore.verify(game, forged.allocation, forged.shares).passed
     assert not pacore.check(forged, game).passed
+
+
+def test_a_list_that_bounds_no_least_core_is_a_difference_and_format_1_is_sought_afresh():
+    tables = random_tables(4, samples=[20] * 4)
+    game = game_of(tables)
+    honest = pacore.certify(game, "least-core")
+    assert not pacore.check(replace(honest, support=honest.support[:1], support_hashes=()), game).passed
+    released = replace(honest, support_hashes=(), support_indices=None, independent=True)
+    assert pacore.check(released, game_of([table[::-1] for table in tables])).differences == ()
+
+
+def test_a_nucleolus_list_must_give_every_level():
+    (table,) = random_tables(1, private=False, samples=[60])
+    table[:, 1] = table[:, 14] = table[0, -1]  # the first level is the same for any list
+    game = game_of([table])
+    honest = pacore.certify(game, "nucleolus")
+    short = pacore.certify(game, "nucleolus", following=replace(honest, support=(), support_hashes=()))
+    assert short.allocation == pytest.approx(honest.allocation)
+
+
+def test_an_empty_core_gets_no_compression_that_assumes_room():
+    sizes, table = np.bitwise_count(np.arange(64)), np.zeros((200, 64))
+    table[:, sizes == 1], table[:, sizes == 2] = 1, np.random.default_rng(0).uniform(0, 1.9, (200, 15))
+    game = game_of([table])
+    whole = pacore.certify_core(game, compression="feasibility")
+    assert set(pacore.certify(game).support) <= set(whole.support)

@@ -54,8 +54,8 @@ class Loners:
         return 1 - stable
 
     def failures(self, certify, trials=100):
-        rng = np.random.default_rng(0)
-        certificates = (certify(self.draw(rng), beta=BETA) for _ in range(trials))
+        rng, stated = np.random.default_rng(0), {"independent": True} if self.sort else {}
+        certificates = (certify(self.draw(rng), beta=BETA, **stated) for _ in range(trials))
         return [self.true_risk(each) > each.risk for each in certificates]
 
 

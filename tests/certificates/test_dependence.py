@@ -113,3 +113,37 @@ def test_gaps_count_as_support_and_uneven_seasons_as_a_factor():
     listed = np.array([4, 5, 50])
     assert Blocks(game, (1,)).risk(bound, listed) == pytest.approx(1.5 * bounds.wait_and_judge(13, 100, 0.01))
     assert Blocks(game, (2,)).risk(bound, listed) == pytest.approx(1.5 * bounds.wait_and_judge(13, 50, 0.01))
+
+
+def summarized(table):
+    tables = [
+        table + np.random.default_rng(i).normal(0, 0.01, table.shape) * (table == -100) for i in range(3)
+    ]
+    return pacore.SummaryGame(
+        [pacore.summarize(each, name, "123") for each, name in zip(tables, "123", strict=True)]
+    )
+
+
+WAYS = {
+    "certify": lambda table: pacore.certify(game_of([table])),
+    "shares": lambda table: pacore.certify(
+        game_of([table + 20 * np.bitwise_count(np.arange(8))]), rule="shares"
+    ),
+    "whole core": lambda table: pacore.certify_core(game_of([table])),
+    "summaries": lambda table: pacore.certify(summarized(table)),
+    "verify": lambda table: pacore.verify(game_of([table]), [top := table[:, 1].max(), 5, -5 - top]),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_quiet_coalition_that_gains_most_hides_no_drift(way):
+    for seed in range(4):
+        drift = 10 + series(np.random.default_rng(seed), 0.99, columns=1)
+        length = WAYS[way](loners(np.column_stack([drift, np.full((500, 2), [5, -50])]))).block_length
+        assert (length["1"] if way == "summaries" else length) > 15
+
+
+def test_a_forged_order_cannot_hide_dependence_in_silence():
+    game = game_of([loners(series(np.random.default_rng(7), 0.9))])
+    forged = replace(pacore.certify(game, independent=True), independent=False, sample_order="other")
+    assert "do not rely" in str(pacore.check(forged, game))

@@ -85,3 +85,24 @@ def test_floors_hold_on_dual_blocks():
 def test_constraints_that_cannot_be_meant_are_refused(constraints, message):
     with pytest.raises(pacore.InputError, match=message):
         pacore.certify(game_of(random_tables(3, varying=True)), constraints=constraints)
+
+
+def test_a_curved_constraint_is_refused_where_constants_would_swamp_the_answer():
+    (table,) = random_tables(2, private=False, samples=[40])
+    shifted = game_of([table + 1e6 * np.bitwise_count(np.arange(16))])
+    with pytest.raises(pacore.InputError, match="Subtract a constant"):
+        pacore.certify(shifted, constraints=lambda x: [cp.norm(x - 1e6) <= 100])
+
+
+def test_a_fractional_model_has_a_least_core_with_room():
+    """Each agent alone earns her own amount, so the most room is a third of what is left over."""
+    earnings = np.random.default_rng(0).uniform(0, [1, 2, 3], (6, 3))
+    game = pacore.ModelGame(
+        lambda joined, own: cp.Problem(cp.Maximize(own @ joined)),
+        earnings,
+        3,
+        grand_value=12,
+        search="fractional",
+    )
+    room = pacore.certify(game, "least-core").allocation - earnings.max(axis=0)
+    assert room == pytest.approx(np.full(3, 4 - earnings.max(axis=0).mean()), abs=1e-3)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pacore.arrays import Floats, PerAgent, by_name, frozen, per_agent
+from pacore.arrays import PerAgent, by_name, frozen, per_agent
 from pacore.certificates.allocation import certify
 from pacore.certificates.blocks import Blocks
 from pacore.certificates.certificate import Certificate
@@ -112,7 +112,7 @@ def verify(
             executor=executor,
         )
         against = Against.of(solution, payout, gains, leeway)
-    blocks = _blocks(payout, gains, independent) if against is None else against.blocks
+    blocks = Blocks.under(payout, independent, gains=gains) if against is None else against.blocks
     said = assumptions(blocks, payout.is_fixed or (game.constant_grand is not None and not fresh))
     if efficient and against is not None:
         level, risk = against.tolerance, against.risk(confidence)
@@ -196,10 +196,3 @@ def given_payout(game: Game, allocation: Any, shares: PerAgent | None = None) ->
 
 def _holds_parts(given: Mapping[Any, Any]) -> bool:
     return any(not np.isscalar(given[key]) for key in ("allocation", "shares") if key in given)
-
-
-def _blocks(payout: Payout, gains: Floats, independent: bool) -> Blocks:
-    if isinstance(payout.game, SummaryGame):
-        return Blocks.under(payout, independent)
-    step = 4 * payout.rounding(payout.game.every_sample, 0.0)  # gains that differ by rounding alone are ties
-    return Blocks.of(payout.game, np.round(gains / step) if step else gains, independent)

@@ -37,7 +37,7 @@ class NettingGame(HingedGame):
       members are wholly in or out. The default is "enumeration" up to 22 members, and "branching" beyond.
     """
 
-    cost = False
+    cost, has_quick_values = False, True
 
     def __init__(
         self,

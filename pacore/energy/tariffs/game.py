@@ -50,7 +50,7 @@ class MarketGame(Game):
     Where that may differ from what all members would save by leaving together, they count as a group too.
     """
 
-    cost = False
+    cost, counts_nobody = False, True
     search: str
     exact: bool  # whether `gains` gives true gains, and not bounds on them
     _all_may_leave: bool

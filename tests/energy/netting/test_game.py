@@ -128,7 +128,7 @@ def test_the_game_keeps_its_own_copy():
 
 def test_the_number_of_members_chooses_the_search():
     sizes = MOST_ENUMERATED, MOST_ENUMERATED + 1
-    assert [community("normal", size, 1).search for size in sizes] == ["enumeration", "fractional"]
+    assert [community("normal", size, 1).search for size in sizes] == ["enumeration", "branching"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ period that breaks the promise, so it counts as violated. Each step only ever wi
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,8 @@ import numpy as np
 
 from pacore.arrays import Floats, Ints
 from pacore.games.base import EVERYONE, Game
-from pacore.games.dependence import MOST_FOLLOWED, unmasked
+from pacore.games.dependence import MOST_FOLLOWED
+from pacore.games.extremes import row_chunks
 from pacore.games.record import Record
 from pacore.games.summary import SummaryGame
 from pacore.methods.decision import Payout
@@ -51,15 +52,11 @@ class Blocks:
         # Gains that differ by rounding alone are ties.
         step = 4 * payout.rounding(game.every_sample, 0.0) or 1.0
         ranked = np.round(gains / step)
-        lengths = game.dependence(ranked)
         # Where each value takes a solve, coalitions are followed only if most gains tie and so say nothing.
-        if not game.has_quick_values and 2 * np.unique(ranked, return_counts=True)[1].max() < len(ranked):
-            return cls(game, lengths)
-        binding = np.argsort(-ranked, kind="stable")[:8] if support is None else support
-        followed = [game.dependence(np.round(each / step)) for each in _followed(payout, binding)]
-        return cls(
-            game, tuple(unmasked(own, [each[i] for each in followed]) for i, own in enumerate(lengths))
-        )
+        if game.has_quick_values or 2 * np.unique(ranked, return_counts=True)[1].max() >= len(ranked):
+            binding = np.argsort(-ranked, kind="stable")[:8] if support is None else support
+            ranked = np.vstack([ranked, np.round(_followed(payout, binding) / step)])
+        return cls(game, game.dependence(ranked))
 
     @classmethod
     def of(cls, game: Game, gains: Floats, independent: bool = False) -> Self:
@@ -117,7 +114,7 @@ class Blocks:
         return [(np.flatnonzero(observed), np.flatnonzero(~observed)) for observed in own]
 
 
-def _followed(payout: Payout, binding: Ints) -> Iterator[Floats]:
+def _followed(payout: Payout, binding: Ints) -> Floats:
     """For each coalition that comes nearest to gaining, its gain in every sample; 0 where it is unseen."""
     game, paid = payout.game, payout.payoffs(payout.game.every_sample)
     if game.has_table and payout.is_fixed:
@@ -126,15 +123,16 @@ def _followed(payout: Payout, binding: Ints) -> Iterator[Floats]:
         samples = np.unique(binding)[:MOST_FOLLOWED]
         rows = game.gains(samples, paid[samples], np.full(len(samples), -np.inf), 4)
     nearest = np.round(rows.members[np.argsort(-payout.excess(rows), kind="stable")])
-    first_places = np.sort(np.unique(nearest, axis=0, return_index=True)[1])
-    for members in nearest[first_places[:MOST_FOLLOWED]]:
-        if 0 < members.sum() < len(members):
-            seen = np.flatnonzero((game.observers == EVERYONE) | (members[game.observers] > 0))
-            gains = np.zeros(len(paid))
-            gains[seen] = (
-                game.worth(seen, np.broadcast_to(members, (len(seen), len(members)))) - paid[seen] @ members
-            )
-            yield gains
+    proper = {each.tobytes(): each for each in nearest if 0 < each.sum() < len(each)}
+    groups = np.reshape(list(proper.values())[:MOST_FOLLOWED], (-1, paid.shape[1]))
+    gains, seen = (
+        np.zeros((len(groups), len(paid))),
+        (game.observers == EVERYONE) | (groups[:, game.observers] > 0),
+    )
+    for part in row_chunks(len(groups), paid.size):
+        group, sample = np.nonzero(seen[part])
+        gains[part][group, sample] = game.worth(sample, groups[part][group])
+    return np.where(seen, gains - groups @ paid.T, 0.0)
 
 
 def _owners(record: Record, observers: Ints, count: int) -> Ints:

@@ -161,11 +161,11 @@ class Game(ABC):
         return dict(zip(self.agents, values, strict=True)) if self.is_private else values[0]
 
     def dependence(self, gains: Floats) -> tuple[int, ...]:
-        """The block lengths that these gains, one per sample, show in the order in which they were given."""
+        """The block lengths that these gains show, as in `block_length`, in the samples' given order."""
         if (record := self.record) is not None:  # periods resemble their neighbours, whoever holds them
             return (block_length(gains, record.days, record.least_block),) * len(self.counts)
         order = np.lexsort((self.given_places, self.observers))
-        return tuple(map(block_length, np.split(gains[order], np.cumsum(self.counts)[:-1])))
+        return tuple(map(block_length, np.split(gains[..., order], np.cumsum(self.counts)[:-1], axis=-1)))
 
     def canonical(self) -> "Game":
         """The same game with its samples in an order of their own, so that a file's order settles no tie."""

@@ -13,7 +13,7 @@ from pacore.coalitions import Agents, agent_count, agent_names, indicators, labe
 from pacore.display import Result
 from pacore.errors import InputError, listing
 from pacore.games.base import Rows
-from pacore.games.dependence import MOST_FOLLOWED, block_length, unmasked
+from pacore.games.dependence import MOST_FOLLOWED, block_length
 from pacore.games.extremes import Table, row_chunks
 from pacore.games.fingerprint import Fingerprint, digest, name_order
 from pacore.games.frames import one_table
@@ -130,7 +130,7 @@ def _block_length(table: Table, game: SampledGame, observer: int, profits: Float
         # A coalition that never varies is always at its extreme, and would hide the others.
         np.maximum(nearest, below[:, below.any(axis=0)].max(axis=1, initial=-np.inf), out=nearest)
     followed = masks[:: -(-len(masks) // MOST_FOLLOWED)]
-    return unmasked(block_length(nearest), map(block_length, np.take(table, followed, axis=1).T))
+    return block_length(np.vstack([nearest, np.take(table, followed, axis=1).T]))
 
 
 class SummaryGame(TabulatedGame):

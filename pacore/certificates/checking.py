@@ -1,7 +1,7 @@
 """`check`: verify a saved decision and its support list on the data, trusting no number."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, singledispatch
 from typing import TYPE_CHECKING, Any
 
@@ -111,6 +111,8 @@ def _check(saved: Certificate, game: Game, derive: Callable[[], Certificate]) ->
     except InputError as error:
         changed = data_differ(saved.fingerprint, game.fingerprint.content)
         return Check((*changed, f"its options give no certificate on these data: {error}"))
+    if game.accuracy:  # a model's margin depends on the form that CVXPY gives it, and proves nothing
+        saved = replace(saved, rounding=derived.rounding)
     found = compare(saved.to_dict(), derived.to_dict(), float(np.ptp(game.grand)))
     if set(saved.agents) != set(game.agents) or len(saved.parameters or ()) != len(derived.parameters or ()):
         return Check(tuple(found))

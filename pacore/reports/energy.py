@@ -9,6 +9,7 @@ from pacore.energy.certificate.past import Past
 from pacore.energy.certificate.rules import FITTED
 from pacore.energy.certificate.text import admission_title, promise_title
 from pacore.energy.demo import NOTICE, Demo
+from pacore.energy.scope import ALL_YEAR
 from pacore.energy.tariffs import Adjusted, Appraisal, BestPrice, Tariff
 from pacore.energy.wording import money, money_at_most
 from pacore.pages import Block, Bullets, Chart, Facts, Key, Page, Section, Table, Text
@@ -82,10 +83,12 @@ def _highlights(past: Past) -> list[tuple[str, str]]:
     if c.risk < future.WEAK_RISK:
         then = "" if c.rule == past.judged or past.adjusted.weight == 1 else ", at that price"
         limit = money_at_most(c.tolerance) if not c.tolerance_reached or c.requested_tolerance else "0"
+        whole_year = c.season is None or (c.scope == ALL_YEAR and not c.scope_hours and not c.scope_weekdays)
+        season = "" if whole_year else f" {c.season}"
         found.append(
             (
                 f"≤ {percent_at_most(c.risk, 2)}",
-                f"of future {c.market.period}s bring a gain above {limit}{then}",
+                f"of future {c.market.period}s{season} bring a gain above {limit}{then}",
             )
         )
     return found
@@ -209,6 +212,6 @@ def _members(c: EnergyCertificate, past: Past | None) -> list[Block]:
         ]
     if past is not None:
         title = f"Who is paid furthest below what she adds ({past.title(past.judged)})"
-        blocks += [Table(*details.worth_table(past), title), Text(details.WORTH, "note")]
+        blocks += [Table(*details.worth_table(past), title), Text(details.worth_note(past), "note")]
     span = "" if past is None else f", {past.dates}"
     return [*blocks, Table(*details.earnings_table(c), f"What each member saves under each rule{span}")]

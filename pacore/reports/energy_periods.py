@@ -76,7 +76,7 @@ def _scope(c: EnergyCertificate) -> list[Block]:
         return [Text("The data have no dates, so there is no scope in the calendar, and no backtest.")]
     partial = c.scope != ALL_YEAR or c.scope_hours is not None or c.scope_weekdays is not None
     limit = " Nothing is promised for any others." if partial else ""
-    said = Text(f"The data cover {periods} {c.season}.{limit}")
+    said = Text(f"The promise rests on {periods} {c.season}.{limit}")
     if c.scope == ALL_YEAR:
         return [said]
     days = np.datetime64("2000-01-01") + np.arange(366)

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from pacore import energy
+from pacore.energy.tariffs import Appraisal, MarginalPrice
 from pacore.reports import render_report
 from tests.energy import plain
 from tests.pages.reading import Parsed
@@ -61,13 +62,27 @@ def test_a_board_learns_why_figures_rest_on_few_days():
     )
     assert "is missing in 181 days" in str(energy.certify(energy.community(load, pv, 0.3, 0.1)))
     market = energy.community(load, pv, 0.3, 0.1, price=0.2, members={"B": {"joined": "2023-07-01"}})
-    text = str(energy.certify(market, rule="tariff", horizon="month"))
+    text = str(c := energy.certify(market, rule="tariff", horizon="month"))
+    assert "of future days between 1 July and 31 December bring" in render_report(c)
     assert "since B joined on 1 July 2023" in text and "The data cover" not in text and "missing" not in text
     assert "in July 2023 (12.5%" in text and "future, if the rule stays as it is:" in text
 
 
+def test_batteries_leave_more_than_two_prices():
+    data = energy.synthetic_community(members=3, days=4, start="2023-06-01")
+    load, pv = (
+        pl.DataFrame(each, list("ABC")).with_columns(time=data.times.astype("M8[ms]"))
+        for each in (data.load, data.pv)
+    )
+    market = energy.community(load, pv, 0.3, 0.1, members={"A": {"battery_kwh": 30}})
+    prices = MarginalPrice().prices(market.sharing)[market.sharing.shared > 0]
+    assert ((prices > 0.101) & (prices < 0.299)).any()
+    assert not Appraisal(market).adjustment().two_prices
+
+
 def test_an_applicant_and_what_each_member_adds():
     c = energy.certify(street(price=0.2), applicant="C")
+    assert "(12.5% of the saving)." in str(c)  # as in the verdict
     assert "The saving rises by 146.00 EUR, from 73.00 EUR." in str(c)
     assert "1 of the other 2 members save more, and 1 less. B loses most: 9.12 EUR." in str(c).replace(
         "13 E", "12 E"

@@ -7,15 +7,11 @@ from pacore.energy.certificate import future
 from pacore.energy.certificate.backtests import YEARLY
 from pacore.energy.certificate.past import Past
 from pacore.energy.certificate.saved import EnergyCertificate
+from pacore.energy.market.terms import STATIC
 from pacore.energy.tariffs import Admission, GivenShares, Shapley
 from pacore.energy.wording import money, money_at_most, named
 from pacore.errors import argument
 from pacore.wording import at_most, percent_at_most
-
-WORTH = (
-    "What a member adds is how much less the community would save without her. Those amounts can add up to "
-    "more than the saving."
-)
 
 
 def horizon_table(past: Past) -> Table:
@@ -68,6 +64,14 @@ def worth_table(past: Past) -> Table:
         columns |= {"Fee": fees, "Saves after it": {name: earned[name] - fees[name] for name in earned}}
     names = sorted(earned, key=lambda name: -round(columns["Underpaid by"][name], 2))
     return ["Member", *columns], [[name, *(money(each[name]) for each in columns.values())] for name in names]
+
+
+def worth_note(past: Past) -> str:
+    freely = ", if it shared pro rata" if past.certificate.market.terms.allocation == STATIC else ""
+    return (
+        f"What a member adds is how much less the community would save without her{freely}. Those amounts "
+        "can add up to more than the saving."
+    )
 
 
 def admission_table(found: Admission) -> Table:

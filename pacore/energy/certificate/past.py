@@ -132,7 +132,7 @@ class Past:
         if losing:
             effect += f" {printable(losing[0])} loses most: {self.money(-changes[losing[0]])}."
         hers = found.after.earnings[found.applicant]
-        before, after = (self._at_most(each) for each in (found.before, found.after))
+        before, after = self._largest(found.before), self._largest(found.after)
         return [
             f"The saving {'rises' if added >= 0 else 'falls'} by {self.money(abs(added))}, from "
             f"{self.money(found.saving_before)}. {name} would get {self.money(hers)}.",
@@ -177,6 +177,12 @@ class Past:
         """What no group exceeds: "anything", or such as "more than 33.22 EUR (0.93% of the saving)"."""
         found = self.horizon.rules[rule]
         return f"more than {self._at_most(found)}" if found.gain else "anything"
+
+    def _largest(self, found: RuleOverHorizon) -> str:
+        """An exact gain is rounded as in the verdict, so that one figure does not read as two."""
+        if found.gain != found.gain_found or len(found.gains) > 1 or not found.relative_gain:
+            return self._at_most(found)
+        return f"{self.money(found.gain)} ({found.relative_gain:.1%} of the saving)"
 
     def _at_most(self, found: RuleOverHorizon) -> str:
         amount, several = (

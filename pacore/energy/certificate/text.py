@@ -56,7 +56,7 @@ def in_detail(certificate: EnergyCertificate) -> str:
     parts.append([f"What each member saves under each rule, {span}:", table(*details.earnings_table(c))])
     if past is not None:
         title = f"Who is paid furthest below what she adds ({past.title(past.judged)}):"
-        parts.append([title, table(*details.worth_table(past)), details.WORTH])
+        parts.append([title, table(*details.worth_table(past)), details.worth_note(past)])
     if c.admission is not None:
         parts.append([f"{admission_title(c.admission)}:", table(*details.admission_table(c.admission))])
     if c.audit.rules:

@@ -224,7 +224,7 @@ class _Ledger:
         if bills.priced_by is not bills.rule:
             yield "The agreed rule gives you a share of the saving. The adjustment sees that you get it."
         if bills.trued_up is not None:
-            yield "The true-up corrects the prices of this whole time, so that staying together pays."
+            yield "The true-up sets the prices of this whole time again, now that its readings are known."
         if member.owns:
             yield f"Your energy includes that of your {100 * member.owns:.4g}% of the community's assets."
         if self.market.has_batteries:

@@ -121,7 +121,7 @@ class Appraisal:
         rule, sharing = self.adjusted, self.sharing
         gains, prices = np.array(self.judge(rule).gains), rule.prices(sharing)
         means: list[float | None] = [None, None]
-        flat = prices is not None
+        flat = prices is not None and not sharing.has_batteries  # which bring balance, at prices in between
         for scarce in (0, 1):
             rows = (sharing.scarcity == scarce) & (sharing.shared > 0)
             if prices is not None and rows.any():

@@ -98,7 +98,7 @@ class MidMarket(PriceRule):
 class MarginalPrice(PriceRule):
     name, title = "marginal-price", "Marginal price"
     sentence = (
-        "The price is the outside buy price when energy is scarce, and the sell price when it is ample."
+        "The price is what a kWh is worth to buyers when energy is scarce, and to sellers when it is ample."
     )
 
     def prices(self, sharing: Sharing) -> Floats:

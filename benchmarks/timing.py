@@ -36,7 +36,10 @@ def timed(job: Callable[[], _Answer], repeats: int = 3) -> tuple[float, _Answer]
 def python(*arguments: object) -> str:
     """The output of a fresh Python process."""
     words = [sys.executable, *map(str, arguments)]
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def command(*arguments: object) -> str:

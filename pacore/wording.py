@@ -5,6 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 # A bound that says too little comes with the samples that this risk would take.
 USEFUL_RISK = 0.1
+# A larger risk is printed as 100%, and promises nothing.
+VACUOUS_RISK = 0.999
 
 
 def _plain(number: Decimal) -> str:

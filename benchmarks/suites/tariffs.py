@@ -19,7 +19,8 @@ PRICE = 0.13
 
 
 def run(quick: bool) -> Iterator[Comparison]:
-    command("demo")  # so that nothing below pays for compiling
+    command("demo")  # with the next line, so that nothing below pays for compiling
+    list(_default("", homes(30), None))
     folder = DATA / "citylearn2022"
     inputs = [
         "--load",

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from pacore import display
 from pacore.certificates.certificate import Certificate, is_as_requested
-from pacore.wording import USEFUL_RISK, at_most, percent_at_most, percent_complement, printable, table
+from pacore.wording import (
+    USEFUL_RISK,
+    VACUOUS_RISK,
+    at_most,
+    percent_at_most,
+    percent_complement,
+    printable,
+    table,
+)
 
 ROUNDED = "These figures are rounded. The promise is for the exact ones, which a saved certificate holds."
 
@@ -45,7 +53,7 @@ def gain_limit(tolerance: float, requested: float, rounding: float) -> str:
 
 def headline(certificate: Certificate, words: Words = PLAIN) -> str:
     c = certificate
-    if c.risk >= 1:
+    if c.risk > VACUOUS_RISK:
         return (
             f"These {words.samples} certify nothing: the bound on the risk is 100%. {_more_samples(c, words)}"
         )
@@ -59,7 +67,7 @@ def remarks(certificate: Certificate, words: Words = PLAIN) -> list[str]:
     c, said = certificate, []
     if not c.risk_reached and c.risk < 1:
         said.append(f"The risk that you asked for is out of reach. {_more_samples(c, words)}")
-    elif c.samples_needed is not None and c.risk < 1:
+    elif c.samples_needed is not None and c.risk <= VACUOUS_RISK:
         said.append(f"That is a weak promise. {_more_samples(c, words)}")
     if not c.tolerance_reached:
         rule = f"{c.rule} rule within your constraints" if c.constrained else f"{c.rule} rule"

@@ -83,8 +83,8 @@ class Summary(Result):
     def __str__(self) -> str:
         kept = "smallest cost" if self.cost else "largest value"
         return (
-            f"The summary of {printable(self.agent)}'s {self.samples:,} samples reveals the {kept} of each "
-            f"of her {len(self.ids):,} coalitions, which of these come from one sample, and how many "
+            f"The summary of {printable(self.agent)}'s samples ({self.samples:,} in all) reveals the {kept} "
+            f"of each of her {len(self.ids):,} coalitions, which of these come from one sample, and how many "
             "successive samples resemble each other. It holds nothing else."
         )
 

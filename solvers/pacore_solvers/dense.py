@@ -10,12 +10,14 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve, qr
 from pacore_solvers.deadline import seconds_left
 from pacore_solvers.models import Outcome, propose
 from pacore_solvers.program import Floats, Status
+from pacore_solvers.threads import one_blas_thread
 
 _MOST_VARIABLES, _MOST_STEPS = 1200, 60
 _ACCURACY = 1e-8  # as Clarabel's
 _NEGLIGIBLE = 1e-11
 
 
+@one_blas_thread()
 def propose_dense(problem: cp.Problem) -> Outcome:
     """As `propose`, which takes over if the problem is no such QP or the method does not converge."""
     data, _, _ = problem.get_problem_data(cp.CLARABEL)

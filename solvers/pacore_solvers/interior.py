@@ -5,15 +5,14 @@ Every iterate is feasible. The answer only proposes parameters: their level is p
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from pacore_solvers.deadline import seconds_left
 from pacore_solvers.errors import SolverError
 from pacore_solvers.hinges import Hinges
 from pacore_solvers.program import Floats
+from pacore_solvers.threads import one_blas_thread
 
 _MOST_ITERATIONS = 500
 _MOST_CORRECTORS = 2
@@ -37,6 +36,7 @@ class _Step:
     accurate: bool
 
 
+@one_blas_thread()
 def minimise(
     problem: Hinges,
     start: Floats,
@@ -50,17 +50,6 @@ def minimise(
 
     `start` must be strictly inside. `barrier` is the first product of each inequality's room and dual.
     """
-    # The blocks are small. On a busy machine, threads that wait for each other take ten times as long.
-    with _threads().limit(limits=1, user_api="blas"):
-        return _minimise(problem, start, cost, curvature, held, barrier, gap)
-
-
-_threads = cache(ThreadpoolController)
-
-
-def _minimise(
-    problem: Hinges, start: Floats, cost: Floats, curvature: Floats, held: Floats, barrier: float, gap: float
-) -> Floats:
     x, room = start, np.maximum(problem.apply(start) + problem.offsets, np.finfo(float).eps)
     duals, multipliers, waited = barrier / room, np.zeros(len(held)), 0
     careful = False

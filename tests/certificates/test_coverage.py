@@ -9,7 +9,7 @@ from scipy.stats import binom
 
 import pacore
 from pacore import bounds
-from pacore.games.base import Game
+from pacore.certificates.risk import Confidence, theorem_for
 from pacore_solvers.models import solve_model
 from pacore_solvers.program import Status
 from tests.games.examples import game_of, membership
@@ -53,11 +53,6 @@ class Loners:
             stable *= min(1, max(0, Fraction(int(covered * self.levels), self.levels)))
         return 1 - stable
 
-    def failures(self, certify, trials=100):
-        rng, stated = np.random.default_rng(0), {"independent": True} if self.sort else {}
-        certificates = (certify(self.draw(rng), beta=BETA, **stated) for _ in range(trials))
-        return [self.true_risk(each) > each.risk for each in certificates]
-
 
 CASES = {
     "shared": Loners(),
@@ -73,15 +68,13 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_default_certificate_fails_within_beta(case):
-    assert within_beta(CASES[case].failures(pacore.certify))
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_the_same_experiment_exposes_a_support_count_of_zero(case, monkeypatch):
-    positions_of = Game.positions_of
-    monkeypatch.setattr(Game, "positions_of", lambda game, samples: positions_of(game, samples[:0]))
-    assert not within_beta(CASES[case].failures(pacore.certify, trials=60))
+def test_the_default_certificate_fails_within_beta_and_a_support_count_of_zero_would_not(case):
+    world, rng = CASES[case], np.random.default_rng(0)
+    found = [pacore.certify(world.draw(rng), beta=BETA, independent=world.sort) for _ in range(100)]
+    risks, counts = list(map(world.true_risk, found)), [40] * (5 if world.private else 1)
+    assert within_beta([risk > each.risk for risk, each in zip(risks, found, strict=True)])
+    without_support = bounds.pooled([0] * len(counts), counts, BETA)
+    assert not within_beta([risk > without_support for risk in risks])
 
 
 class Atoms:
@@ -104,7 +97,6 @@ class Atoms:
 COUNTS = {"shared": [60], "private": [60, 70, 400]}
 
 
-@pytest.mark.parametrize("bound", ["pooled", "paper"])
 @pytest.mark.parametrize("sampling", COUNTS)
 @pytest.mark.parametrize(
     ("method", "rule"),
@@ -119,15 +111,25 @@ COUNTS = {"shared": [60], "private": [60, 70, 400]}
         ("zeta", "shares"),
     ],
 )
-def test_every_method_rule_and_bound_fails_within_beta(method, rule, sampling, bound):
+def test_every_method_rule_and_bound_fails_within_beta(method, rule, sampling):
     world, rng = (
         Atoms(varying=rule != "fixed", grand=3.25 if (method, rule) == ("zeta", "fixed") else 3.1),
         np.random.default_rng(2),
     )
-    found = [pacore.certify(world.draw(rng, COUNTS[sampling]), method, rule, BETA, bound) for _ in range(40)]
-    risks = [world.true_risk(each.allocation, each.shares, each.tolerance) for each in found]
-    assert within_beta([risk > each.risk for risk, each in zip(risks, found, strict=True)])
-    assert max(risks) > 0 and np.median([each.risk for each in found]) < 0.8
+    games = [world.draw(rng, COUNTS[sampling]) for _ in range(40)]
+    found = [pacore.certify(game, method, rule, BETA) for game in games]
+    risks = np.array([world.true_risk(each.allocation, each.shares, each.tolerance) for each in found])
+    # The bound does not change the decision, so the paper's theorem is paid on the same support lists.
+    dimension = 4 if method == "nucleolus" else bounds.support_dimension(3, rule)
+    theorem = theorem_for(games[0], method, dimension, Confidence.of(games[0], BETA, "paper"))
+    held = (
+        each.support_indices.values() if sampling == "private" else [each.support_indices] for each in found
+    )
+    paper = [theorem.risk(list(map(len, each)), COUNTS[sampling]) for each in held]
+    assert paper[0] == pacore.certify(games[0], method, rule, BETA, "paper", independent=True).risk
+    for stated in ([each.risk for each in found], paper):
+        assert within_beta(risks > stated)
+        assert max(risks) > 0 and np.median(stated) < 0.8
 
 
 @pytest.mark.parametrize("bound", ["pooled", "paper"])
@@ -150,7 +152,10 @@ def test_the_whole_core_bound_covers_every_allocation_at_once(compression, bound
 def test_the_a_priori_bounds_fail_within_beta(private):
     world, rng = Loners(private=private, empty=True), np.random.default_rng(4)
     risks = np.array(
-        [float(world.true_risk(pacore.certify(world.draw(rng)))) for _ in range(150 if private else 600)]
+        [
+            float(world.true_risk(pacore.certify(world.draw(rng), independent=True)))
+            for _ in range(150 if private else 600)
+        ]
     )
     prior = pacore.a_priori(world.draw(rng), beta=BETA)
     for risk in (prior.pooled, prior.theorem_3, prior.corollary_1, prior.theorem_2):
@@ -206,7 +211,9 @@ def test_theorem_5_must_count_active_samples_too():
         for table in tables:
             event = rng.integers(0, 3, len(table))
             table[np.arange(len(table)), masks[event]] = floors[event] + rng.random(len(table)) / 2
-        found = pacore.certify(game_of(tables, grand_value=0), "zeta", beta=4 * beta, bound="paper")
+        found = pacore.certify(
+            game_of(tables, grand_value=0), "zeta", beta=4 * beta, bound="paper", independent=True
+        )
         x = found.allocation
         risk = np.mean(np.clip(1 - 2 * (np.array([x[0], x[0] + x[1], x[0] + x[2]]) - floors), 0, 1))
         held = sum(label.startswith("1:") for label in found.support)

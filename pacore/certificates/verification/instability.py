@@ -24,6 +24,7 @@ from pacore.games.sampled import SampledGame
 from pacore.games.tabulated import reordered
 from pacore.labels import places_of
 from pacore.progress import track
+from pacore.wording import VACUOUS_RISK
 
 # One linear programme for each coalition that a fresh sample values above its floor.
 MAX_AGENTS = 16
@@ -145,7 +146,7 @@ def _in_words(found: CoreInstability) -> str:
         f"In {found.violations:,} of {total:,} fresh samples, some allocation of the core is unstable. That "
         f"puts the chance at about {found.rate:.2%}{' or less' if isinstance(found.samples, dict) else ''}.",
         promise(found.risk, found.beta, limit, under=", whichever allocation in the core is chosen")
-        if found.risk < 1
+        if found.risk <= VACUOUS_RISK
         else "These samples certify nothing.",
         f"That is by {found.theorem}.",
     ]

@@ -5,7 +5,7 @@ from pacore.certificates.text import amount, assumption_lines, gain_limit, promi
 from pacore.certificates.verification.result import Verification
 from pacore.display import describe
 from pacore.errors import argument
-from pacore.wording import at_most, printable, table
+from pacore.wording import VACUOUS_RISK, at_most, printable, table
 
 _GROUPS_SHOWN = 5
 
@@ -35,7 +35,9 @@ def findings(v: Verification) -> list[str]:
     if v.risk is None:
         return [*lines, f"There is no bound: {v.theorem}."]
     limit = gain_limit(v.tolerance, v.requested_tolerance, v.rounding)
-    lines.append(promise(v.risk, v.beta, limit) if v.risk < 1 else "These samples certify nothing.")
+    lines.append(
+        promise(v.risk, v.beta, limit) if v.risk <= VACUOUS_RISK else "These samples certify nothing."
+    )
     lines.append(f"That is by {v.theorem}.")
     lengths = per_observer(v.block_length)
     if max(lengths) > 1:

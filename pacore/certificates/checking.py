@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pacore.certificates.blocks import Blocks
-from pacore.certificates.certificate import Certificate
+from pacore.certificates.certificate import Certificate, per_observer
 from pacore.certificates.comparing import compare, data_differ
-from pacore.certificates.risk import Bound, Confidence
+from pacore.certificates.risk import Bound, check_game
 from pacore.certificates.saved_support import is_reordered
 from pacore.display import Result, describe
 from pacore.errors import InputError, UnboundedList
@@ -23,8 +23,6 @@ from pacore.wording import printable
 if TYPE_CHECKING:
     from pacore.methods.objective import Objective
     from pacore.methods.side_constraints import Constraints
-
-__all__ = ["Check", "broken_promises", "check", "compare"]
 
 _MOST_SHOWN = 12
 
@@ -86,7 +84,7 @@ def check(
         raise InputError(
             f"The certificate is a {type(saved).__name__}; open one with Certificate.load(path)."
         )
-    Confidence.of(game, 0.5)
+    check_game(game)
     for name, needed, given in (
         ("objective", saved.options.objective, objective),
         ("constraints", saved.constrained, constraints),
@@ -138,9 +136,8 @@ def _notes(saved: Certificate, payout: Payout) -> tuple[str, ...]:
             "many successive samples resemble each other, is taken from the certificate."
         )
     if reordered or saved.independent:
-        stated = saved.block_length
         longest = max(Blocks.under(payout).lengths)
-        if longest > (stated if isinstance(stated, int) else max(stated.values())):
+        if longest > max(per_observer(saved.block_length)):
             notes.append(
                 f"In their present order about {longest:,} successive samples resemble each other, and the "
                 "certificate does not pay for that. Unless they were sorted, do not rely on its risk: "

@@ -97,11 +97,7 @@ class Confidence:
         split: PerAgent | None = None,
         independent: bool = False,
     ) -> Self:
-        if not isinstance(game, Game):
-            raise InputError(
-                f"The game is a {type(game).__name__}; make one with pacore.SampledGame.shared(values), "
-                "pacore.SampledGame.private([...]) or pacore.read_game(path)."
-            )
+        check_game(game)
         check_probability("beta", beta)
         bound = Bound.of(bound)
         if split is None:
@@ -129,3 +125,11 @@ class Confidence:
 
 def theorem_for(game: Game, method: str, dimension: int, confidence: Confidence) -> Theorem:
     return confidence.bound.theorem(game, method, dimension, confidence)
+
+
+def check_game(game: object) -> None:
+    if not isinstance(game, Game):
+        raise InputError(
+            f"The game is a {type(game).__name__}; make one with pacore.SampledGame.shared(values), "
+            "pacore.SampledGame.private([...]) or pacore.read_game(path)."
+        )

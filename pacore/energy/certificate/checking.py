@@ -10,7 +10,8 @@ from typing import Any
 from pacore.arrays import PerAgent
 from pacore.audit.outcomes import payout_of
 from pacore.certificates import checking
-from pacore.certificates.checking import Check, broken_promises, compare
+from pacore.certificates.checking import Check, broken_promises
+from pacore.certificates.comparing import compare
 from pacore.certificates.risk import Bound
 from pacore.energy.certificate import future
 from pacore.energy.certificate.certifying import certify
